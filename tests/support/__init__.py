@@ -1,0 +1,6 @@
+"""Loopback servers and other things that tests share."""
+
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+SHARED = ROOT.parent / "shared"
