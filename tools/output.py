@@ -54,6 +54,8 @@ class Output:
         table: A table that the call made.
         figures: Plots that the call drew.
         tests: How many hypothesis tests the call made.
+        outside: The text comes from outside the conversation, so its URLs may be fetched. The loop
+            sets this for users' and MCP servers' tools, unless a URL only repeats the arguments.
     """
 
     text: str
@@ -65,6 +67,7 @@ class Output:
     table: Table | None = None
     figures: tuple[Figure, ...] = ()
     tests: int = 0
+    outside: bool = False
 
 
 def number(value: float) -> str:
