@@ -1,0 +1,1 @@
+"""Reading, splitting and ranking text: shared by search, reading, documents and memory."""
