@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from inquiro.base.errors import ToolError
 
 if TYPE_CHECKING:
-    import httpx2
+    import ssl
 
 USER_AGENT = "Inquiro/0.1 (a scientific research agent)"
 MAX_DOWNLOAD = 50 * 2**20
@@ -32,28 +32,53 @@ class Download:
             ) from None
 
 
-def download(service: str, url: str, *, seconds: float = 20, **options: Any) -> Download:
-    """GET a URL within a time and a size limit. Any status is returned; `options` are httpx2's."""
+def download(
+    service: str,
+    url: str,
+    *,
+    seconds: float = 20,
+    deadline: float | None = None,
+    direct: bool = False,
+    **options: Any,
+) -> Download:
+    """GET a URL within a time and a size limit. Any status is returned; `options` are httpx2's.
+
+    Args:
+        deadline: A `Context.deadline`, which can only shorten `seconds`.
+        direct: Ignore proxy settings, so that the connection goes to the URL's own address.
+    """
     import httpx2
 
-    deadline, body = time.monotonic() + seconds, bytearray()
+    seconds = seconds_left(seconds, deadline)
+    end, body = time.monotonic() + seconds, bytearray()
     try:
-        with _client().stream("GET", url, timeout=seconds, **options) as response:
+        # A client for each request leaves no socket open, and carries no cookie to the next.
+        with (
+            httpx2.Client(
+                headers={"User-Agent": USER_AGENT}, verify=_tls(), trust_env=not direct
+            ) as client,
+            client.stream("GET", url, timeout=seconds, **options) as response,
+        ):
             for piece in response.iter_bytes():
                 body += piece
                 if len(body) > MAX_DOWNLOAD:
                     raise ToolError(f"{service} sent more than {MAX_DOWNLOAD >> 20} MB.")
-                if time.monotonic() > deadline:  # httpx2 times each read, not the whole
+                if time.monotonic() > end:  # httpx2 times each read, not the whole
                     raise httpx2.ReadTimeout("")
             return Download(service, response.status_code, response.headers, bytes(body))
     except httpx2.TimeoutException:
-        raise ToolError(f"{service} did not answer within {seconds:g} seconds.") from None
+        raise ToolError(f"{service} did not answer within {seconds:.2g} seconds.") from None
     except (httpx2.HTTPError, httpx2.InvalidURL) as error:
         raise ToolError(f"Cannot reach {service}: {error}") from None
 
 
+def seconds_left(most: float, deadline: float | None) -> float:
+    """How long one step may wait: half of what remains, so that a fallback still has time."""
+    return most if deadline is None else max(0.1, min(most, (deadline - time.monotonic()) / 2))
+
+
 @cache
-def _client() -> "httpx2.Client":
+def _tls() -> "ssl.SSLContext":
     import httpx2
 
-    return httpx2.Client(headers={"User-Agent": USER_AGENT})
+    return httpx2.create_ssl_context()

@@ -1,0 +1,132 @@
+"""arXiv's query API, through the `arxiv` package."""
+
+import re
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any
+
+from inquiro.base import settings
+from inquiro.base.errors import ToolError
+from inquiro.tools.literature import cache, identifiers
+from inquiro.tools.literature.pace import paced_download
+from inquiro.tools.literature.paper import Paper
+
+if TYPE_CHECKING:
+    import arxiv
+
+_ATOM = "{http://www.w3.org/2005/Atom}"
+_TOTAL = "{http://a9.com/-/spec/opensearch/1.1/}totalResults"
+_WITHDRAWN = re.compile(
+    r"^\W*(withdrawn|retracted)\b|\b(paper|article|manuscript|submission|preprint|work) "
+    r"(has been|was|is)( being)? (withdrawn|retracted)\b",
+    re.IGNORECASE,
+)
+
+
+class RefusedError(ToolError):
+    """arXiv found fault with the request itself, so it is no use asking elsewhere."""
+
+
+@dataclass(frozen=True)
+class Page:
+    papers: list[Paper]
+    total: int  # of the papers that match, on this page or not
+
+
+def address() -> str:
+    return settings.address("INQUIRO_ARXIV_URL", "https://export.arxiv.org/api/query")
+
+
+def search(query: str, size: int, newest: bool, deadline: float | None) -> Page:
+    key = (address(), query, size, newest)
+    if kept := cache.get(*key):
+        return Page([Paper.from_json(paper) for paper in kept["papers"]], kept["total"])
+    page = _request(query, [], size, newest, deadline)
+    cache.put(asdict(page), *key)
+    return page
+
+
+def lookup(ids: list[str], deadline: float | None) -> dict[str, Paper]:
+    """The papers that exist, by the id asked for. arXiv leaves out the others without a word."""
+    found = {id: Paper.from_json(kept) for id in ids if (kept := cache.get(address(), id))}
+    if missing := [id for id in ids if id not in found]:
+        for paper in _request("", missing, len(missing), False, deadline).papers:
+            for id in {paper.arxiv_id, identifiers.unversioned(paper.arxiv_id)} & {*missing}:
+                found[id] = paper
+                cache.put(asdict(paper), address(), id)
+    return {id: found[id] for id in ids if id in found}
+
+
+def remember(papers: list[Paper]) -> None:
+    """Save a request, and its wait, for when one of a search's results is read."""
+    for paper in papers:
+        cache.put(asdict(paper), address(), identifiers.unversioned(paper.arxiv_id))
+
+
+def _request(query: str, ids: list[str], size: int, newest: bool, deadline: float | None) -> Page:
+    import arxiv
+
+    order = arxiv.SortCriterion.SubmittedDate if newest else arxiv.SortCriterion.Relevance
+    session = _OneRequest(deadline)
+    client: Any = arxiv.Client(page_size=size, delay_seconds=0, num_retries=0)
+    client.query_url_format, client._session = f"{address()}?{{}}", session
+    papers = []
+    try:
+        with suppress(_NextPageError):
+            for result in client.results(arxiv.Search(query, ids, size, order)):
+                papers.append(_paper(result))
+    except ValueError:
+        raise ToolError("arXiv sent a list of papers that cannot be read.") from None
+    if session.total and not papers and not ids:
+        raise ToolError("arXiv counted matching papers but sent none.")
+    return Page(papers, session.total)
+
+
+class _NextPageError(Exception):
+    """The package asked for a second page, which is not worth another wait."""
+
+
+class _OneRequest:
+    """In place of the package's session: that has no timeout or shared pace, drops the reason
+    for an error, and takes a web page or half a feed for "no papers"."""
+
+    def __init__(self, deadline: float | None) -> None:
+        self.deadline, self.used, self.total = deadline, False, 0
+
+    def get(self, url: str, **_: object) -> SimpleNamespace:
+        from lxml import etree
+
+        if self.used:
+            raise _NextPageError
+        self.used = True
+        reply = paced_download(url, "application/atom+xml", 15, self.deadline)
+        try:
+            feed = etree.fromstring(reply.body, etree.XMLParser(resolve_entities=False))
+        except etree.XMLSyntaxError:
+            feed = etree.Element("unreadable")
+        if reply.status < 500 and "/api/errors" in feed.findtext(f"{_ATOM}entry/{_ATOM}id", ""):
+            reason = feed.findtext(f"{_ATOM}entry/{_ATOM}summary", "")[:300]
+            raise RefusedError(f"arXiv refused the request: {reason}")
+        if reply.status != 200 or feed.tag != f"{_ATOM}feed":
+            raise ToolError(f"arXiv did not send a list of papers (HTTP {reply.status}).")
+        self.total = int(feed.findtext(_TOTAL) or 0)
+        return SimpleNamespace(status_code=200, content=reply.body)
+
+
+def _paper(result: "arxiv.Result") -> Paper:
+    versioned = result.entry_id.rpartition("/abs/")[2]
+    bare, abstract = identifiers.unversioned(versioned), " ".join(result.summary.split())
+    return Paper(
+        id=f"arXiv:{bare}",
+        title=result.title.strip(),
+        url=f"https://arxiv.org/abs/{bare}",
+        authors=tuple(" ".join(author.name.split()) for author in result.authors),
+        date=result.published.date().isoformat(),
+        abstract=abstract,
+        doi=next(iter(identifiers.dois(result.doi or "")), ""),
+        venue=" ".join((result.journal_ref or "").split()),
+        retracted=any(map(_WITHDRAWN.search, (result.comment or "", abstract[:60]))),
+        arxiv_id=versioned,
+        full_text_url=result.pdf_url or "",
+    )

@@ -1,0 +1,53 @@
+"""Answers from outside services, kept on disk for a while. Losing one costs only a request."""
+
+import hashlib
+import json
+import os
+import time
+import uuid
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from inquiro.base import settings
+
+FORMAT = 1
+HOURS = 12  # arXiv's listings change once a day
+MAX_ENTRIES = 1000
+MAX_BYTES = 100 * 2**20
+
+
+def get(*key: object) -> Any:
+    """What was put under a key, or None. A key starts with the service's address."""
+    path = _path(key)
+    with suppress(OSError, ValueError):
+        if abs(time.time() - path.stat().st_mtime) < HOURS * 3600:
+            return json.loads(path.read_bytes())
+    return None
+
+
+def put(value: object, *key: object) -> None:
+    path = _path(key)
+    draft = path.with_suffix(f".{uuid.uuid4().hex}")
+    with suppress(OSError):
+        try:
+            draft.write_text(json.dumps(value), encoding="ascii")
+            draft.replace(path)  # so that no other process reads half of it
+        finally:
+            draft.unlink(missing_ok=True)
+        _prune(path.parent)
+
+
+def _path(key: tuple[object, ...]) -> Path:
+    digest = hashlib.sha256(json.dumps([FORMAT, *key]).encode()).hexdigest()
+    return settings.home("cache", "literature") / f"{digest}.json"
+
+
+def _prune(folder: Path) -> None:
+    with os.scandir(folder) as found:
+        entries = [(entry.stat().st_mtime, entry.stat().st_size, entry.path) for entry in found]
+    total, oldest = 0, time.time() - HOURS * 3600
+    for count, (written, size, name) in enumerate(sorted(entries, reverse=True), 1):
+        total += size
+        if count > MAX_ENTRIES or total > MAX_BYTES or written < oldest:
+            Path(name).unlink(missing_ok=True)
