@@ -56,3 +56,23 @@ def search_openalex(
     from inquiro.tools.literature.query import parse
 
     return search.journals(parse(query, since, until), cites or "", context.deadline)
+
+
+@tool(read_only=True)
+def read_paper(
+    context: Context,
+    id: str,
+    question: str | None = None,
+    section: str | None = None,
+    part: int = 1,
+) -> Output:
+    """Read a paper: its abstract, or from its full text if given a question or section.
+
+    Args:
+        id: arXiv id or DOI.
+        question: Returns the passages that answer it.
+        section: A heading, its number, "page 3" or "all".
+    """
+    from inquiro.tools.literature.reading import read
+
+    return read(id.strip(), question or "", section or "", part, context)

@@ -25,7 +25,7 @@ def listing(papers: list[Paper], summary: str, notes: Iterable[str] = ()) -> Out
         blocks.append(f"{heading}\n{part}{' […]' * (part != paper.abstract)}".strip())
     if shown != [paper.abstract for paper in papers]:
         blocks.append(_CUT)
-    best = f" First: {headings[0].splitlines()[0]}" if papers else ""
+    best = f" First: {papers[0].label}" if papers else ""
     retracted = " ".join(f"{paper.id} is RETRACTED." for paper in papers[1:] if paper.retracted)
     return Output(
         "\n\n".join(blocks),

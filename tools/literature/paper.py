@@ -26,6 +26,10 @@ class Paper:
     def from_json(cls, fields: Json) -> Self:
         return cls(**{**fields, "authors": tuple(fields["authors"])})
 
+    @property
+    def label(self) -> str:
+        return f"{'RETRACTED: ' * self.retracted}[{self.id}] {self.title[:300]}"
+
     def source(self, passage: str, place: str) -> Source:
         return Source(
             id=self.id,
@@ -41,7 +45,7 @@ class Paper:
         )
 
     def heading(self, most_authors: int) -> str:
-        """Two lines: the id and title, then the rest of the reference."""
+        """Two lines: the label, then the rest of the reference."""
         authors = ", ".join(self.authors[:most_authors])
         facts = (
             f"{authors} et al." if len(self.authors) > most_authors else authors,
@@ -50,5 +54,4 @@ class Paper:
             f"doi:{self.doi}" if self.doi and self.id != f"doi:{self.doi}" else "",
             "" if self.cited_by is None else f"cited by {self.cited_by}",
         )
-        first = f"{'RETRACTED: ' * self.retracted}[{self.id}] {self.title[:300]}"
-        return f"{first}\n{' | '.join(filter(None, facts))}".strip()
+        return f"{self.label}\n{' | '.join(filter(None, facts))}".strip()
