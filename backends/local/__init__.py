@@ -1,0 +1,5 @@
+"""Models that run on this machine. Torch and transformers are imported on first use."""
+
+from inquiro.backends.local.backend import Local
+
+__all__ = ["Local"]
