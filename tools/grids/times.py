@@ -1,0 +1,218 @@
+"""Time axes in any calendar.
+
+An instant is a stamp: the integer YYYYMMDDhhmmss. Stamps sort as time does in every calendar, can
+hold 30 February, and move by whole years through addition.
+"""
+
+import calendar
+import re
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import cached_property
+from typing import Any
+
+import cftime
+import numpy as np
+import xarray as xr
+from numpy.typing import NDArray
+
+from inquiro.base.errors import ToolError
+from inquiro.tools.grids.dataset import Field, attribute
+from inquiro.tools.grids.values import Floats, Indexes, read
+
+DAY, MONTH, YEAR = 10**6, 10**8, 10**10
+Stamps = NDArray[np.int64]
+
+_ISO = re.compile(
+    r"(\d{1,6})(?:-(\d\d?)(?:-(\d\d?)(?:[T ](\d\d)(?::(\d\d)(?::(\d\d)(?:\.0+)?)?)?Z?)?)?)?"
+)
+_FIRST, _LAST = (1, 1, 0, 0, 0), (12, 31, 23, 59, 59)
+
+
+@dataclass(frozen=True)
+class Times:
+    """A time axis in rising order, with each instant once."""
+
+    name: str
+    dim: str | None  # None for a field that has one date
+    calendar: str
+    stamps: Stamps
+    days: Floats  # since the first step
+    positions: Indexes  # on the file's axis
+    repeated: Stamps
+    note: str
+
+    @cached_property
+    def step(self) -> float:
+        """The usual number of days between steps."""
+        return float(np.median(np.diff(self.days))) if len(self.days) > 1 else 0
+
+    @cached_property
+    def has_clock(self) -> bool:
+        """Whether dates need their times of day."""
+        lone = len(self.stamps) == 1 and self.stamps[0] % DAY
+        return bool(lone or (np.diff(self.stamps // DAY) == 0).any())
+
+    def label(self, index: int | np.intp) -> str:
+        return iso(int(self.stamps[index]), self.has_clock)
+
+    def span(self, steps: slice = slice(None)) -> str:
+        chosen = range(len(self.stamps))[steps]
+        first, last = self.label(chosen[0]), self.label(chosen[-1])
+        return f"{first} to {last}" if len(chosen) > 1 else first
+
+    def spacing(self) -> str:
+        if self.step >= 28 and (months := round(self.step / 30.4)):
+            count, unit = (months // 12, "year") if months % 12 == 0 else (months, "month")
+            return f"{count} {unit}{'s' * (count != 1)}"
+        size, unit = (self.step, "day") if self.step > 0.999 else (self.step * 24, "hour")
+        return f"{size:.3g} {unit}{'s' * (round(size, 2) != 1)}"
+
+    @property
+    def oddity(self) -> str:
+        usual = self.calendar in ("standard", "proleptic_gregorian")
+        return "" if usual else f", {self.calendar} calendar"
+
+    def between(self, first: int, last: int) -> slice:
+        return slice(*np.searchsorted(self.stamps, [first, last + 1]).tolist())
+
+    def to_31st(self, stamp: int) -> int:
+        """A month's last day as its 31st, so that it is the last in any year, leap or not."""
+        year, month = divmod(stamp // MONTH, 100)
+        days = cftime.datetime(year or 4, month, 1, calendar=self.calendar).daysinmonth
+        day = stamp // DAY % 100
+        return stamp + (31 - day) * DAY if day >= days else stamp
+
+
+@dataclass(frozen=True)
+class Period:
+    steps: slice
+    first: int  # the stamps that bound it, inside the record
+    last: int
+    clipped: bool
+
+
+def iso(stamp: int, clock: bool = False) -> str:
+    year, rest = divmod(stamp, YEAR)
+    month, day, hour, minute, second = (rest // 100**place % 100 for place in range(4, -1, -1))
+    date = f"{year:04}-{month:02}-{day:02}"
+    return f"{date}T{hour:02}:{minute:02}:{second:02}" if clock else date
+
+
+def is_real_date(stamp: int) -> bool:
+    year, month, day = stamp // YEAR, stamp // MONTH % 100, stamp // DAY % 100
+    return 1 <= year <= 9999 and day <= calendar.monthrange(year, month)[1]
+
+
+def is_time(_: str, variable: xr.Variable) -> bool:
+    if variable.dtype.kind == "O":
+        return variable.size > 0 and isinstance(variable.values.flat[0], cftime.datetime)
+    return variable.dtype.kind == "M" or " since " in attribute(variable, "units").lower()
+
+
+def time_coordinate(field: Field, across: tuple[str, ...]) -> tuple[str, xr.Variable] | None:
+    """The coordinate that dates the values: for a forecast, when it holds, not when it was made."""
+    found = [
+        (name, variable)
+        for name, variable in field.coordinates(is_time).items()
+        if variable.ndim <= 1 and not set(variable.dims) & set(across)
+        if variable.ndim or name in field.declared or name.lower() == "time"
+    ]
+
+    def preference(item: tuple[str, xr.Variable]) -> tuple[bool, ...]:
+        name, variable = item
+        issued = attribute(variable, "standard_name") == "forecast_reference_time"
+        return variable.size > 1, not issued, variable.dims == (name,), name in field.declared
+
+    return max(found, key=preference, default=None)
+
+
+def read_times(field: Field, name: str, variable: xr.Variable) -> Times:
+    if not variable.size:
+        raise ToolError(f"The time axis {name} is empty.")
+    dates, note = _dates(name, variable, variable), ""
+    if (bounds := field.others.get(attribute(variable, "bounds"))) is not None and (
+        bounds.shape == (*variable.shape, 2)
+    ):
+        # Some models stamp January's mean with 1 February, the end of its interval.
+        begin, end = _dates(name, bounds[-1] if variable.ndim else bounds, variable)
+        if end is not None and begin is not None and end == dates[-1] and (end - begin).days >= 1:
+            pairs = _dates(name, bounds, variable).reshape(-1, 2)
+            dates = np.array([a + (b - a) / 2 if a and b else None for a, b in pairs])
+            note = "The file stamps each interval with its end; dates here are the middles."
+    written = np.flatnonzero([date is not None for date in dates])
+    if not len(written):
+        raise ToolError(f"The time axis {name} holds no dates.")
+    every = np.array([_stamp(date) for date in dates[written]])
+    stamps, first, counts = np.unique(every, return_index=True, return_counts=True)
+    dates = dates[written[first]]
+    days = (dates - dates[0]).astype("m8[s]").astype(float) / 86400
+    dim = str(variable.dims[0]) if variable.ndim else None
+    kind = getattr(dates[0], "calendar", "standard")
+    return Times(name, dim, kind, stamps, days, written[first], stamps[counts > 1], note)
+
+
+def choose_period(times: Times, start: str | None, end: str | None) -> Period:
+    begins, ends = int(times.stamps[0]), int(times.stamps[-1])
+    first = _parse(start, _FIRST) if start else begins
+    last = _parse(end, _LAST) if end else ends
+    if start and end and first > last:
+        raise ToolError("The start is after the end.")
+    steps = times.between(first, last)
+    if steps.start >= steps.stop:
+        if first > ends or last < begins:
+            raise ToolError(f"That period is outside the file, which covers {times.span()}.")
+        raise ToolError(
+            f"No step falls in that period. The file covers {times.span()}; the steps on either "
+            f"side are {times.label(steps.start - 1)} and {times.label(steps.start)}."
+        )
+    if len(twice := times.repeated[(times.repeated >= first) & (times.repeated <= last)]):
+        raise ToolError(
+            f"The time axis holds {iso(int(twice[0]), True)} more than once, so it is unclear "
+            "which values are meant. Choose a period without it, or remove the repeats."
+        )
+    unit = YEAR if times.step >= 360 else MONTH if times.step >= 28 else DAY
+    last = times.to_31st(last)
+    early, late = first // unit < begins // unit, last // unit > times.to_31st(ends) // unit
+    return Period(steps, begins if early else first, ends if late else last, early or late)
+
+
+def _parse(text: str, rest: tuple[int, ...]) -> int:
+    """The stamp of an ISO date, with the parts that it leaves out taken from `rest`."""
+    if match := _ISO.fullmatch(text.strip()):
+        stamp, *parts = (int(part) for part in match.groups() if part)
+        parts += rest[len(parts) :]
+        if all(low <= part <= high for low, part, high in zip(_FIRST, parts, _LAST, strict=True)):
+            for part in parts:
+                stamp = stamp * 100 + part
+            return stamp
+    raise ToolError(f"{text!r} is not an ISO date such as 2010, 2010-02 or 2010-02-16T12:00.")
+
+
+def _dates(name: str, variable: xr.Variable, axis: xr.Variable) -> NDArray[Any]:
+    """The values as date objects, flat, with None for any never written. Bounds use `axis`'s units."""
+    if variable.dtype.kind in "MO":
+        values = variable.values.ravel()
+        return values.astype("M8[us]").astype(object) if values.dtype.kind == "M" else values
+    numbers, units = read(variable).ravel(), attribute(axis, "units")
+    kind = attribute(axis, "calendar").lower() or "standard"
+    unit, _, origin = units.partition(" ")
+    if unit.lower().rstrip("s") in (
+        "month",
+        "year",
+    ):  # meant as the calendar's, whatever its length
+        numbers *= 12 if unit.lower().startswith("y") else 1
+        units, kind = f"months {origin}", "360_day"
+    dates, written = np.full(len(numbers), None), ~np.isnan(numbers)
+    try:
+        dates[written] = cftime.num2date(numbers[written], units, kind)
+    except (ValueError, OverflowError, TypeError) as error:
+        raise ToolError(f"Cannot read the dates in {name} ({units!r}, {kind}): {error}") from None
+    return dates
+
+
+def _stamp(date: Any) -> int:
+    if date.microsecond >= 500_000:  # fractions of a day seldom come out as whole seconds
+        date += timedelta(seconds=1)
+    day = date.year * 10_000 + date.month * 100 + date.day
+    return int(day * DAY + date.hour * 10_000 + date.minute * 100 + date.second)
