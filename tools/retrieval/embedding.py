@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inquiro.base.errors import ConfigurationError, InquiroError, require_extra
+from inquiro.tools.retrieval.passages import well_formed
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 DIMENSIONS = 384
@@ -19,6 +20,7 @@ Vectors = NDArray[np.int8]
 _TOKENS = 256  # the length that the model was made for
 _SCALE = 400  # components of its unit vectors stay below about 0.3, so this fills a byte
 _RETRY_SECONDS = 300
+_CORES = os.cpu_count() or 1
 
 
 class Embedder:
@@ -31,7 +33,8 @@ class Embedder:
         from tokenizers import Tokenizer
 
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # a core for each text is faster than all cores on one
+        options.intra_op_num_threads = min(_CORES, 4)
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         self._session = onnxruntime.InferenceSession(
             _model_file("onnx/model_quantized.onnx"), options, providers=["CPUExecutionProvider"]
         )
@@ -44,14 +47,14 @@ class Embedder:
         if len(texts) < 2:
             rows = [self._embed(text) for text in texts]
         else:
-            with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+            with ThreadPoolExecutor(min(_CORES, 8)) as pool:
                 rows = list(pool.map(self._embed, texts))
         return np.array(rows, np.int8).reshape(-1, DIMENSIONS)
 
     def _embed(self, text: str) -> Vectors:
         # One text a run: this model quantises its input as a whole, so in a batch each vector
         # would depend on its neighbours.
-        ids = np.array([self._tokenizer.encode(text[: _TOKENS * 20]).ids], np.int64)
+        ids = np.array([self._tokenizer.encode(well_formed(text[: _TOKENS * 20])).ids], np.int64)
         inputs = {"attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         mean = self._session.run(None, {"input_ids": ids, **inputs})[0][0].mean(axis=0)
         scaled = np.rint(mean * (_SCALE / np.linalg.norm(mean)))

@@ -36,6 +36,11 @@ def spans(text: str) -> list[tuple[int, int]]:
     return found
 
 
+def well_formed(text: str) -> str:
+    """The text without lone surrogates, which JSON and file names allow but UTF-8 does not."""
+    return text.encode(errors="replace").decode()
+
+
 def _end(text: str, start: int) -> int:
     left = len(text) - start
     if left <= LONGEST:

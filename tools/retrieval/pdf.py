@@ -19,6 +19,10 @@ MAX_PAGES = 3_000
 _PDFIUM = threading.Lock()  # it is not thread-safe, even across documents
 _LINE_END_HYPHEN = "\ufffe"  # PDFium's mark for a hyphen at which it joined two lines
 _BROKEN_WORD = re.compile(rf"\b(\w+){_LINE_END_HYPHEN}(?=(\w+))")
+# A break beside the small word in "signal-to-noise" or "state-of-the-art".
+_IN_COMPOUND = re.compile(
+    rf"(?:(?<=-of)|(?<=-to)|(?<=-the)){_LINE_END_HYPHEN}|{_LINE_END_HYPHEN}(?=(?:of|to|the)-)"
+)
 # Not NFKC, which would also turn 10² into 102.
 _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\xad]")
@@ -84,7 +88,7 @@ def _mark_exponents(characters: pdfium.PdfTextPage) -> str:
 
 
 def _clean(page: str) -> str:
-    page = _CONTROLS.sub("", page).translate(_LIGATURES)
+    page = _IN_COMPOUND.sub("-", _CONTROLS.sub("", page).translate(_LIGATURES))
     page = _LOOSE_ACCENT.sub(lambda found: found[2].replace("ı", "i") + _ACCENTS[found[1]], page)
     return unicodedata.normalize("NFC", page).strip()
 
@@ -104,7 +108,8 @@ def _join_broken_words(pages: list[str]) -> list[str]:
             keep = hyphenated > joined
         else:
             two_words = all(len(part) > 3 and seen[part] for part in (left, right))
-            keep = two_words or found[1][-1].isupper() != found[2][0].isupper()
+            new_case = found[1][-1].isupper() != found[2][0].isupper()
+            keep = two_words or new_case
         return found[1] + "-" * keep
 
     return [_BROKEN_WORD.sub(join, page).replace(_LINE_END_HYPHEN, "-") for page in pages]

@@ -1,0 +1,76 @@
+"""A document as passages, each with its page, or its section and lines."""
+
+import gzip
+import re
+import zlib
+from collections.abc import Iterator
+from itertools import pairwise
+from pathlib import Path
+
+import chardet
+
+from inquiro.base.errors import ToolError
+from inquiro.tools.documents import markup
+from inquiro.tools.retrieval import pdf
+from inquiro.tools.retrieval.passages import Passage, spans, split
+
+MAX_TEXT_BYTES = 10_000_000
+
+
+def read(path: Path) -> tuple[list[Passage], str]:
+    """The passages, and a sentence on any part that has none. Raises a `ToolError` if all do."""
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    most = pdf.MAX_BYTES if suffix == ".pdf" else MAX_TEXT_BYTES
+    content = _content(path, most)
+    if suffix == ".pdf" or content.startswith(b"%PDF-"):
+        return _from_pages(pdf.read_pdf(content))
+    found = chardet.detect(content, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=most)
+    if not found["encoding"]:
+        raise ToolError("It is not a PDF, Markdown, text or LaTeX file.")
+    text = re.sub(r"\r\n?", "\n", content.decode(found["encoding"], "replace"))
+    if suffix == ".tex":
+        text = markup.plain_latex(text)
+    # Plain text may be a table of numbers, in which there is nothing to find by words.
+    passages = [p for p in _from_text(text, suffix) if any(map(str.isalpha, p.text))]
+    if not passages:
+        raise ToolError("It holds no words.")
+    return passages, ""
+
+
+def _content(path: Path, most: int) -> bytes:
+    try:
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+            content = file.read(most + 1)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise ToolError("The gzip file is damaged.") from error
+    if len(content) > most:
+        raise ToolError(f"It is larger than {most // 10**6} MB.")
+    return content
+
+
+def _from_pages(pages: list[str]) -> tuple[list[Passage], str]:
+    passages = [p for number, page in enumerate(pages, 1) for p in split(page, f"page {number}")]
+    if not (blank := [str(number) for number, page in enumerate(pages, 1) if not page]):
+        return passages, ""
+    listed = ", ".join(blank[:10]) + f" and {len(blank) - 10} more" * (len(blank) > 10)
+    return passages, f"Pages with no text, which are blank or scanned: {listed}."
+
+
+def _from_text(text: str, suffix: str) -> Iterator[Passage]:
+    line = 1
+    for title, section in _sections(text, suffix):
+        for piece in (section[start:end] for start, end in spans(section)):
+            first = line + piece[: len(piece) - len(piece.lstrip())].count("\n")
+            last = first + piece.strip().count("\n")
+            line += piece.count("\n")
+            lines = f"lines {first}-{last}" if last > first else f"line {first}"
+            yield Passage(piece.strip(), f"section {title}, {lines}" if title else lines)
+
+
+def _sections(text: str, suffix: str) -> Iterator[tuple[str, str]]:
+    """Titles and texts. A heading with nothing under it joins the section that follows."""
+    titles, start = {0: ""} | markup.headings(text, suffix), 0
+    for heading, end in pairwise([*titles, len(text)]):
+        if end == len(text) or not markup.is_bare_heading(text[heading:end], suffix):
+            yield titles[heading], text[start:end]
+            start = end
