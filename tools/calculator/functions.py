@@ -153,8 +153,13 @@ SUMMARIES: dict[str, Summary] = {
 }
 ALIASES = {
     **{f"arc{name}": f"a{name}" for name in ("sin", "cos", "tan")},
-    **{"average": "mean", "avg": "mean", "len": "count", "var": "variance"},
-    **{"std": "stdev", "sd": "stdev", "stddev": "stdev"},
+    "average": "mean",
+    "avg": "mean",
+    "len": "count",
+    "var": "variance",
+    "std": "stdev",
+    "sd": "stdev",
+    "stddev": "stdev",
 }
 # Said with the result, where conventions differ.
 CONVENTIONS = {

@@ -164,10 +164,14 @@ def in_si(value: Quantity) -> Quantity:
 
 
 def tidy(value: Quantity) -> Quantity:
-    """A result whose units nobody chose goes into SI, unless they are simple already."""
-    kinds = {unit.base for unit in value.units}
-    simple = len(kinds) == len(value.units) <= 2 and (len(kinds) < 2 or value.base)
-    return value if simple or value.form == "converted" else in_si(value)
+    """Where nobody chose the units, like ones merge, and more than two that remain go into SI."""
+    if value.form == "converted" or len(value.units) < 2:
+        return value
+    first = {unit.base: unit for unit in reversed(value.units)}
+    merged = Quantity(Fraction(1), _total((first[u.base], p) for u, p in value.units.items()))
+    if len(merged.units) > 2 or not value.base:
+        return in_si(value)
+    return Quantity(value.size_in(merged), merged.units)
 
 
 def _is_difference(value: Quantity) -> bool:

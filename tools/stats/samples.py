@@ -1,0 +1,129 @@
+"""One sample of numbers, from a table or from a list that the user gave."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from inquiro.base.errors import ToolError
+from inquiro.tools.context import Context
+from inquiro.tools.output import Json, number
+from inquiro.tools.stats import dependence
+from inquiro.tools.stats.arguments import Given, Reference
+from inquiro.tools.stats.rows import Rows, read_rows
+from inquiro.tools.tables.columns import Column
+
+
+@dataclass(frozen=True)
+class Sample:
+    name: str
+    values: np.ndarray  # all finite
+    unit: str = ""
+    dropped: int = 0
+    notes: tuple[str, ...] = ()
+    inflation: float = 1.0  # of the mean's variance, by autocorrelation
+
+    @classmethod
+    def of(cls, name: str, rows: Rows, *, at_least: int = 2) -> "Sample":
+        """From the first column of usable rows."""
+        values, notes = rows.columns[0].values, rows.notes
+        if len(values) < at_least:
+            cause = f"{name} has {rows.counts}, and needs at least {at_least} values"
+            raise ToolError(" ".join([f"The test cannot apply: {cause}.", *notes]))
+        inflation = dependence.inflation(values) if rows.series else 1.0
+        if inflation > 1:
+            notes.append(dependence_note(name, values, inflation))
+        return cls(name, values, rows.columns[0].unit, rows.dropped, tuple(notes), inflation)
+
+    @property
+    def n(self) -> int:
+        return len(self.values)
+
+    @property
+    def effective(self) -> float:
+        return self.n / self.inflation
+
+    @property
+    def too_dependent(self) -> bool:
+        return self.inflation > 1 and self.effective < dependence.MIN_EFFECTIVE
+
+    @cached_property
+    def mean(self) -> float:
+        return float(self.values[0] + self.mean_from(self.values[0]))
+
+    def mean_from(self, origin: float) -> float:
+        """Measured from a nearby value, a mean keeps the digits in which samples differ."""
+        return float(np.mean(self.values - origin))
+
+    @cached_property
+    def variance(self) -> float:
+        return float(np.var(self.values - self.values[0], ddof=1))
+
+    @property
+    def squared_error(self) -> float:
+        """Of the mean. Autocorrelation also hides part of the variance, hence the last factor."""
+        return self.variance / self.effective * (self.n - 1) / max(self.n - self.inflation, 1)
+
+    def summary(self) -> Json:
+        median = float(np.median(self.values))
+        return {"mean": self.mean, "sd": math.sqrt(self.variance), "median": median}
+
+    def line(self, figures: str) -> str:
+        unit = f" [{self.unit}]" if self.unit else ""
+        counts = f"n = {self.n} ({self.dropped} dropped as missing or infinite)"
+        return f"{self.name}{unit}: {counts}, {figures}."
+
+    def counts(self, suffix: str = "") -> Json:
+        counts = {"name": self.name, "unit": self.unit, "n": self.n, "dropped": self.dropped}
+        return {key + suffix: x for key, x in (counts | {"effective_n": self.effective}).items()}
+
+
+def dependence_note(name: str, series: np.ndarray, inflation: float) -> str:
+    return (
+        f"Allowing for dependence in time: the lag-1 autocorrelation of {name} is "
+        f"{number(dependence.lag_one(series))}, so {len(series)} values count as about "
+        f"{len(series) / inflation:.1f} independent ones."
+    )
+
+
+def given_rows(context: Context, given: Given) -> Rows:
+    if isinstance(given, Reference):
+        return read_rows(context, given.table, [(given.column, "number")], given.where)
+    if len(given) > 1:  # anything shorter is refused as too small
+        context.require_known_list(given)
+    return Rows([Column("value", "", np.array(given, dtype=float), ())], [])
+
+
+def names_of(context: Context, given: list[Given]) -> list[str]:
+    """Each named by whatever tells it from the others."""
+    references = [one for one in given if isinstance(one, Reference)]
+    several_tables = len({one.table for one in references}) > 1
+    labels = {tuple(found.values): name for name, found in context.lists.items()}
+
+    def name(at: int, one: Given) -> str:
+        if not isinstance(one, Reference):
+            return labels.get(tuple(one), f"sample {chr(ord('A') + at % 26)}")
+        table = one.table if several_tables or not one.column else None
+        column = None if one.table in context.lists else one.column
+        named = ".".join(filter(None, [table, column])) or one.table
+        return f"{named} where {one.where}" if one.where else named
+
+    return [name(at, one) for at, one in enumerate(given)]
+
+
+def read_samples(context: Context, given: list[Given]) -> list[Sample]:
+    samples = [
+        Sample.of(name, given_rows(context, one).usable())
+        for name, one in zip(names_of(context, given), given, strict=True)
+    ]
+    require_one_unit([sample.unit for sample in samples])
+    return samples
+
+
+def require_one_unit(units: list[str]) -> None:
+    if len(known := sorted(set(units) - {""})) > 1:
+        raise ToolError(
+            f"The samples are in different units ({', '.join(known)}); "
+            "convert one with query_data first."
+        )
