@@ -62,43 +62,52 @@ class Axis:
     circular: bool
 
     @cached_property
-    def edges(self) -> Floats:
+    def reach(self) -> tuple[Floats, Floats]:
+        """How far each cell extends below and above its centre: halfway to its neighbours."""
         centres = self.centres
         gaps = np.diff(centres) if len(centres) > 1 else np.array([LONE_CELL])
-        before, after = gaps[0], gaps[-1]
+        first, last = gaps[0], gaps[-1]
         if not self.circular:
             # The outermost rows of a global Gaussian grid reach the poles.
-            before = 2 * (centres[0] + 90) if centres[0] - before < -90 else before
-            after = 2 * (90 - centres[-1]) if centres[-1] + after > 90 else after
-        elif (seam := centres[0] + 360 - centres[-1]) < 1.5 * max(before, after):
-            before = after = seam
-        middles = (centres[:-1] + centres[1:]) / 2
-        return np.concatenate([[centres[0] - before / 2], middles, [centres[-1] + after / 2]])
+            first = 2 * (centres[0] + 90) if centres[0] - first < -90 else first
+            last = 2 * (90 - centres[-1]) if centres[-1] + last > 90 else last
+        elif (seam := centres[0] + 360 - centres[-1]) < 1.5 * max(first, last):
+            first = last = seam
+        halves = np.concatenate([[first], np.diff(centres), [last]]) / 2
+        below, above = halves[:-1].copy(), halves[1:].copy()
+        # A gap far wider than those beside it is a hole in the grid, and belongs to no cell.
+        holes = np.flatnonzero(halves[1:-1] > 2.5 * np.maximum(halves[:-2], halves[2:]))
+        above[holes], below[holes + 1] = halves[holes], halves[holes + 2]
+        return below, above
+
+    @cached_property
+    def widths(self) -> Floats:
+        return self.reach[0] + self.reach[1]
 
     def choose(self, low: float, high: float) -> tuple[Strip, bool] | None:
         """The cells centred in the range, or else the one under its middle, and whether the range
         also reaches beyond the grid. None if all of it does."""
-        slack = min(_ROUNDING, np.diff(self.edges).min() / 10)
-        first, span = self.edges[0] - slack, self.edges[-1] - self.edges[0] + 2 * slack
+        slack = min(_ROUNDING, self.widths.min() / 10)
+        starts = self.centres - self.reach[0] - slack
         offsets = self._past(self.centres, low - slack)
         inside = np.flatnonzero((offsets >= 0) & (offsets <= high - low + 2 * slack))
-        if self.circular and high - low < 360:
+        if high - low < 360:
             inside = inside[np.argsort(offsets[inside])]
         if not len(inside):
-            middle = self._past(np.array(low + high) / 2, first)
-            if not 0 <= middle <= span:
-                return None
-            inside = np.abs(self.centres - first - middle).argmin(keepdims=True)
-        begins = self._past(np.array(low), first)
-        whole = (self.circular and span >= 360) or 0 <= begins <= span - (high - low)
-        weights = np.diff(self.edges)[inside]
+            into = self._past((low + high) / 2, starts)
+            inside = np.flatnonzero((into >= 0) & (into <= self.widths + 2 * slack))[:1]
+        if not len(inside):
+            return None
+        span = self.centres[-1] + self.reach[1][-1] + slack - starts[0]
+        whole = span >= 360 or 0 <= self._past(low, starts[0]) <= span - (high - low)
+        weights = self.widths[inside]
         if not self.circular:
             weights *= np.cos(np.radians(self.centres[inside]))
         strip = Strip(self.dim, self.indexes[inside], self.centres[inside], weights / weights.max())
         return strip, not whole
 
-    def _past(self, degrees: Floats, origin: float) -> Floats:
-        return (degrees - origin) % 360 if self.circular else degrees - origin
+    def _past(self, degrees: Floats | float, origin: Floats | float) -> Floats:
+        return np.asarray((degrees - origin) % 360 if self.circular else degrees - origin)
 
 
 class Rectangular:
@@ -111,7 +120,7 @@ class Rectangular:
         return _extent(self.rows.centres, self.columns.centres)
 
     def spacing(self) -> str:
-        lat, lon = (np.median(np.diff(axis.edges)) for axis in (self.rows, self.columns))
+        lat, lon = (np.median(axis.widths) for axis in (self.rows, self.columns))
         several = len(self.rows.centres) > 1 and len(self.columns.centres) > 1
         return f", cells of {lat:.4g}° × {lon:.4g}°" if several else ""
 
@@ -160,12 +169,12 @@ def _axis(coordinate: xr.Variable, circular: bool) -> Axis:
         raise ToolError(f"The grid's {word} are missing, or are not in degrees.")
     if circular:
         # A column repeated at 0 and 360 counts once. The widest gap is the outside of the grid.
-        _, indexes = np.unique(np.round(degrees, 6) % 360, return_index=True)
-        gaps = np.diff(degrees[indexes] % 360, append=degrees[indexes[0]] % 360 + 360)
-        regional = gaps.max() > 1.5 * np.median(gaps) or len(gaps) < 3
-        indexes = np.roll(indexes, -(gaps.argmax() + 1 if regional else degrees[indexes].argmin()))
-        centres = np.unwrap(degrees[indexes], period=360)
-        centres += 360 * np.cumsum(np.diff(centres, prepend=centres[0]) < 0)
+        centres, indexes = np.unique(np.round(degrees % 360, 6) % 360, return_index=True)
+        gaps = np.diff(centres, append=centres[0] + 360)
+        regional = gaps.max() > 1.5 * gaps.min()
+        west = (gaps.argmax() + 1) % len(gaps) if regional else degrees[indexes].argmin()
+        centres = np.concatenate([centres[west:], centres[:west] + 360])
+        indexes = np.roll(indexes, -west)
     else:
         centres, indexes = np.unique(degrees.clip(-90, 90), return_index=True)
         if len(centres) < len(degrees):

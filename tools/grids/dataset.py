@@ -127,8 +127,11 @@ def _fields(groups: Mapping[str, xr.Dataset]) -> Iterator[tuple[str, Field]]:
         }
         for name, array in group.data_vars.items():
             if name not in auxiliary and array.dtype.kind in "biuf":
-                declared = attribute(array.variable, "coordinates").split() or [
-                    str(other) for other in array.coords if other not in array.dims
+                named = attribute(array.variable, "coordinates").split()
+                declared = named + [
+                    str(key)
+                    for key, other in array.coords.items()
+                    if key not in array.dims and not (named and other.ndim)
                 ]
                 others = {key: other for key, other in visible.items() if key != name}
                 full = f"{path}/{name}".lstrip("/")

@@ -7,7 +7,7 @@ from inquiro.tools.attachments import Attachment
 from inquiro.tools.grids.cells import Rectangular
 from inquiro.tools.grids.dataset import MAX_LISTED, Field, attribute, listed, open_grid
 from inquiro.tools.grids.layout import Layout
-from inquiro.tools.grids.values import read
+from inquiro.tools.grids.values import is_code, read
 from inquiro.tools.output import Json, Output, number
 
 MAX_VALUES = 10**7  # read for the summaries of all variables together
@@ -54,9 +54,9 @@ def _variable(field: Field, summarise: bool) -> tuple[str, Json]:
         summary = {"values": len(known), "missing": values.size - len(known)}
         if len(known):
             summary |= {"minimum": known.min(), "maximum": known.max()}
-        # A mean over latitudes needs area weights, which extract_grid applies.
-        if len(known) and not _spans_latitudes(field):
-            summary["mean"] = known.mean()
+            # extract_grid weights by area, and deals with undeclared missing-value codes.
+            if not (_spans_latitudes(field) or is_code(known.min()) or is_code(known.max())):
+                summary["mean"] = known.mean()
         line += "; " + ", ".join(f"{key} {number(value)}" for key, value in summary.items())
         entry |= summary
     return line, entry

@@ -10,14 +10,10 @@ import xarray as xr
 
 from inquiro.base.errors import ToolError
 from inquiro.tools.grids.cells import Cells
-from inquiro.tools.grids.values import Floats, Indexes, read
+from inquiro.tools.grids.values import Floats, Indexes, is_code, read
 
 _TILE = 2**21  # values in memory at once
 _TILE_CHUNKS = 2000  # HDF5 spends kilobytes on each chunk that one read touches
-_CODES = np.float32([-99.9, -99.99, -999, -999.9, -999.99, -9999, -9999.9, -99999, -32767, -32768])
-_CODES = np.append(
-    _CODES, np.float32([9999, 99999, -9.99e8, 1e20, -1e20, 1e30, -1e30, -1e34, 1e36])
-)
 
 
 @dataclass(frozen=True, order=True)
@@ -65,11 +61,10 @@ class Reader:
         """
         plain = self._pass(steps, period, codes)
         for end in (plain.low, plain.high):
-            if abs(end) < 1e38 and np.float32(end) in _CODES:
+            if is_code(end):
                 rest = self.series(steps, period, (*codes, end))
-                if rest.low > rest.high or abs(end - np.clip(end, rest.low, rest.high)) > max(
-                    rest.high - rest.low, abs(end) / 2
-                ):
+                gap = max(rest.low - end, end - rest.high)  # infinite if nothing else is left
+                if gap > max(rest.high - rest.low, abs(end) / 2):
                     return rest
         return plain
 

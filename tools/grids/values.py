@@ -1,5 +1,6 @@
 """From stored numbers to physical ones: packing, fill values and valid ranges, as CF has them."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,9 @@ from inquiro.base.errors import ToolError
 
 Floats = NDArray[np.float64]
 Indexes = NDArray[np.intp]
+
+_CODES = "-99.9 -99.99 -999 -999.9 -999.99 -9999 -9999.9 9999 -99999 99999 -32767 -32768 -9.99e8 "
+_CODES += "1e20 -1e20 1e30 -1e30 -1e34 1e36"
 
 
 def read(variable: xr.Variable) -> Floats:
@@ -47,6 +51,11 @@ def read_axis(variable: xr.Variable) -> Floats:
     if variable.dtype == np.float32:
         return values.astype(np.float32).astype(str).astype(float)
     return values
+
+
+def is_code(value: float) -> bool:
+    """Whether this is a number by which files conventionally mean "missing"."""
+    return any(math.isclose(value, float(code), rel_tol=1e-7) for code in _CODES.split())
 
 
 def _numbers(notes: dict[Any, Any], name: str, *default: float) -> NDArray[Any]:

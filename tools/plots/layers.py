@@ -46,7 +46,11 @@ def read_layers(
 ) -> Layers:
     if not 1 <= len(tables) <= MAX_LAYERS:
         raise ToolError(f"Name from 1 to {MAX_LAYERS} tables.")
-    wanted = _wanted(kind, x, y) + [(group, "label")] * bool(group)  # type: ignore[operator]
+    if kind == "series" and y and not x and (made := context.tables.get(tables[0])):
+        x = "time" if "time" in made.columns else None
+    wanted = _wanted(kind, x, y)
+    if group:
+        wanted.append((group, "label"))
     layers: list[Layer] = []
     pairs, notes = [], []
     for table in tables:
@@ -77,8 +81,8 @@ def _wanted(kind: str, x: str | None, y: str | None) -> list[Wanted]:
         raise ToolError("A histogram takes x alone. To compare groups, give group.")
     if x and y:
         return [(x, "any" if kind == "series" else "number"), (y, "number")]
-    if kind == "scatter":
-        raise ToolError("A scatter needs both x and y.")
+    if kind == "scatter" or (kind == "series" and x):
+        raise ToolError(f"A {kind} needs both x and y.")
     return [(x or y, "number")]
 
 

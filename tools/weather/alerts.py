@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from inquiro.tools.output import Json, number
-from inquiro.tools.weather.readings import Readings, Series
+from inquiro.tools.weather.readings import PRESSURE, Readings, Series
 
 SKIES = {
     code: words
@@ -36,21 +37,22 @@ class Threshold:
     name: str
     limit: float
     unit: str
-    worst: Callable[..., float]  # min or max
+    worst: Callable[..., Any]  # min or max
     measure: Callable[[Readings], Series]
 
 
 def _values(*names: str) -> Callable[[Readings], Series]:
     def measure(readings: Readings) -> Series:
-        known = readings.now and names[0] in readings.current
-        present = {readings.now: readings.current[names[0]]} if readings.now and known else {}
-        return readings.ahead(*names) | present
+        series = readings.ahead(*names)
+        if readings.now and names[0] in readings.current:
+            return series | {readings.now: readings.current[names[0]]}
+        return series
 
     return measure
 
 
 THRESHOLDS = (
-    Threshold("low pressure", 1000, "hPa", min, _values("pressure_msl", "pressure_msl_mean")),
+    Threshold("low pressure", 1000, "hPa", min, _values(*PRESSURE)),
     Threshold("3-hour pressure change", -3.6, "hPa", min, lambda r: r.pressure_changes(3)),
     Threshold("24-hour pressure change", -10, "hPa", min, lambda r: r.pressure_changes(24)),
     Threshold("wind", 62, "km/h", max, _values("wind_speed_10m", "wind_speed_10m_max")),
@@ -71,7 +73,7 @@ def assess(readings: Readings) -> tuple[str, Json]:
             unknown.append(rule.name)
             continue
         time = rule.worst(series, key=series.get)
-        value, when = series[time], readings.label(time)  # type: ignore[index]
+        value, when = series[time], readings.label(time)
         if rule.worst(value, rule.limit) == value:
             crossed.append({"name": rule.name, "value": value, "unit": rule.unit, "time": when})
             words.append(f"{rule.name} {number(value)} {rule.unit} on {when} (threshold {limit})")

@@ -18,6 +18,7 @@ UNITS = {
     "precipitation": "mm",
     "weather_code": "wmo code",
 }
+PRESSURE = "pressure_msl", "pressure_msl_mean"
 _FACTORS = {("m/s", "km/h"): 3.6, ("kn", "km/h"): 1.852, ("mp/h", "km/h"): 1.609344}
 
 
@@ -74,9 +75,13 @@ class Readings:
     def times(self) -> list[datetime]:
         return sorted(set().union(*self.series.values()))
 
+    def whole(self, *names: str) -> Series:
+        """The first of these series that there is."""
+        return next((self.series[name] for name in names if name in self.series), {})
+
     def ahead(self, *names: str) -> Series:
-        """The first of these series that there is, from the present hour or day on, if known."""
-        series = next((self.series[name] for name in names if name in self.series), {})
+        """The same, from the present hour or day on, if the reply says when that is."""
+        series = self.whole(*names)
         if self.now is None:
             return series
         begun = self.now - timedelta(hours=1 if self.hourly else 24)
@@ -84,11 +89,10 @@ class Readings:
 
     def pressure_changes(self, hours: int) -> Series:
         """The change over so many hours, by the time at which it ends."""
-        names = "pressure_msl", "pressure_msl_mean"
-        pressure = next((self.series[name] for name in names if name in self.series), {})
+        pressure = self.whole(*PRESSURE)
         return {
             time: round(value - pressure[time - timedelta(hours=hours)], 2)
-            for time, value in self.ahead(*names).items()
+            for time, value in self.ahead(*PRESSURE).items()
             if time - timedelta(hours=hours) in pressure
         }
 
@@ -113,9 +117,11 @@ def unit_of(name: str) -> str | None:
 
 
 def _series(block: _Block | None, units: dict[str, str]) -> dict[str, Series]:
+    if block is None:
+        return {}
     found = {}
-    for name, values in (block.model_extra or {}).items() if block else ():
-        if block is None or (unit := unit_of(name)) is None or values.count(None) == len(values):
+    for name, values in (block.model_extra or {}).items():
+        if (unit := unit_of(name)) is None or values.count(None) == len(values):
             continue
         given = units.get(name, unit)
         factor = 1 if given == unit else _FACTORS.get((given, unit))

@@ -8,7 +8,7 @@ from statistics import fmean
 
 from inquiro.tools.output import Json, Output, Source, Table, number
 from inquiro.tools.weather.alerts import SKIES, assess
-from inquiro.tools.weather.readings import UNITS, Readings, Series, unit_of
+from inquiro.tools.weather.readings import PRESSURE, UNITS, Readings, Series, unit_of
 from inquiro.tools.weather.service import Place, Weather
 
 HOME_PAGE = "https://open-meteo.com/"
@@ -121,7 +121,7 @@ def _gaps(readings: Readings, name: str, steps: int) -> str:
 
 
 def _pressure_trend(readings: Readings, data: Json) -> list[str]:
-    if not (pressure := readings.ahead("pressure_msl", "pressure_msl_mean")):
+    if not (pressure := readings.ahead(*PRESSURE)):
         return ["Open-Meteo gave no series of sea-level pressure, so its trend is unknown."]
     first, last = min(pressure), max(pressure)
     days = readings.pressure_changes(24)

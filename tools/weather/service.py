@@ -136,10 +136,12 @@ def _span(text: str) -> tuple[date, date]:
     match = re.fullmatch(r"(\d{4})(?:-(\d\d?)(?:-(\d\d?)(?:[T ][\d:.+Z-]+)?)?)?", text.strip())
     try:
         if match:
-            year, month, day = (int(part) if part else None for part in match.groups())
-            assert year is not None
-            first = date(year, 1 if month is None else month, 1 if day is None else day)
-            return first, date(year, month or 12, day or calendar.monthrange(year, month or 12)[1])
+            year, month, day = match.groups()
+            first = date(int(year), int(month or 1), int(day or 1))
+            last = first.replace(month=int(month or 12))
+            return first, last.replace(
+                day=int(day or calendar.monthrange(last.year, last.month)[1])
+            )
     except ValueError:
         pass
     raise ToolError(f"{text!r} is not an ISO date such as 2010, 2010-02 or 2010-02-16.")
