@@ -3,7 +3,7 @@
 import math
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, WithJsonSchema
+from pydantic import BaseModel, BeforeValidator, Field, WithJsonSchema
 
 from inquiro.tools.number_lists import number_lists
 
@@ -17,6 +17,14 @@ class Reference(BaseModel):
     table: str
     column: str | None = None
     where: str | None = None
+
+
+class Law(BaseModel):
+    distribution: Distribution
+    parameters: list[float] | None = Field(
+        None,
+        description="[mean, sd] (of the logs for lognormal), [mean] or [low, high]. Omit to fit.",
+    )
 
 
 def _as_meant(given: Any) -> Any:
@@ -43,4 +51,5 @@ def _cell(item: Any) -> Any:
 
 
 Given = Annotated[Reference | list[float | None], BeforeValidator(_as_meant)]
+GivenOrLaw = Annotated[Reference | list[float | None] | Law, BeforeValidator(_as_meant)]
 CountRow = Annotated[Given, WithJsonSchema({"type": "array", "items": {"type": "integer"}})]

@@ -38,6 +38,11 @@ def inflation(series: np.ndarray, weights: np.ndarray | None = None, *, fitted: 
     return min(max(1.0, 1 + 2 * float(max(estimates))), n)
 
 
+def joint_inflation(x: np.ndarray, y: np.ndarray) -> float:
+    """The same for a correlation, which suffers only as far as both series have memory."""
+    return max(inflation(x, y), inflation(y, x))
+
+
 def _autocorrelation(series: np.ndarray) -> np.ndarray:
     """At lags 1 to n - 1."""
     size = 1 << (2 * len(series)).bit_length()

@@ -1,6 +1,5 @@
 """The `ks_test` tool's work."""
 
-import math
 import warnings
 from collections.abc import Callable
 
@@ -10,8 +9,8 @@ from inquiro.base.errors import ToolError
 from inquiro.tools.context import Context
 from inquiro.tools.output import Output, number
 from inquiro.tools.stats import kolmogorov
-from inquiro.tools.stats.arguments import Alternative, Distribution, Given
-from inquiro.tools.stats.samples import Sample, read_samples
+from inquiro.tools.stats.arguments import Alternative, Given, Law
+from inquiro.tools.stats.samples import Sample, read_samples, too_small_note
 from inquiro.tools.stats.verdict import SMALLEST_P, Result, describe, report, sidedness
 
 # SciPy then uses its approximation, which needs no word on the user's terminal.
@@ -26,20 +25,11 @@ _SIDE: dict[Alternative, Callable[..., np.ndarray]] = {
 }
 
 
-def run(
-    context: Context,
-    a: Given,
-    b: Given | None,
-    alternative: Alternative,
-    distribution: Distribution | None,
-    parameters: list[float] | None,
-) -> Output:
-    if b is not None and distribution is None:
-        return _two_samples(*read_samples(context, [a, b]), alternative, context.alpha)
-    if b is None and distribution is not None:
-        [sample] = read_samples(context, [a])
-        return _one_sample(sample, distribution, parameters, alternative, context.alpha)
-    raise ToolError("Give either sample_b or distribution to compare sample_a with, not both.")
+def run(context: Context, a: Given, b: Given | Law, alternative: Alternative) -> Output:
+    if isinstance(b, Law):
+        return _one_sample(read_samples(context, [a])[0], b, alternative, context.alpha)
+    first, second = read_samples(context, [a, b])
+    return _two_samples(first, second, alternative, context.alpha)
 
 
 def _two_samples(a: Sample, b: Sample, alternative: Alternative, alpha: float) -> Output:
@@ -64,24 +54,18 @@ def _two_samples(a: Sample, b: Sample, alternative: Alternative, alpha: float) -
         median = float(values[(sample.n - 1) // 2] + values[sample.n // 2]) / 2
         data |= sample.counts(suffix) | {f"median{suffix}": median}
         lines.append(sample.line(f"median = {number(median)}"))
-    if a.n + b.n < 100 and (1 + (alternative == "two_sided")) / math.comb(a.n + b.n, a.n) > alpha:
-        lines.append("Samples this small cannot reach significance, however much they differ.")
+    lines.append(too_small_note(a, b, alternative, alpha))
     if _has_ties(x) or _has_ties(y):
         lines.append("Some values are tied, which makes the p-value conservative.")
     return report(finding, [*lines, *a.notes, *b.notes], data, [result], alpha)
 
 
-def _one_sample(
-    sample: Sample,
-    distribution: Distribution,
-    parameters: list[float] | None,
-    alternative: Alternative,
-    alpha: float,
-) -> Output:
+def _one_sample(sample: Sample, law: Law, alternative: Alternative, alpha: float) -> Output:
     from inquiro.tools.stats.distributions import FAMILIES, SIMULATIONS
 
+    distribution, parameters = law.distribution, law.parameters
     family, values = FAMILIES[distribution], _sorted(sample)
-    if values[0] <= 0 if distribution == "lognormal" else values[0] < 0 and "exp" in distribution:
+    if {"lognormal": values[0] <= 0, "exponential": values[0] < 0}.get(distribution):
         raise ToolError(f"{sample.name} holds {number(values[0])}: it cannot be {distribution}.")
     values = np.log(values) if distribution == "lognormal" else values
     fitted = not parameters or family.is_fit(values, *family.place(parameters))

@@ -7,9 +7,10 @@ import numpy as np
 
 from inquiro.base.errors import ToolError
 from inquiro.tools.context import Context
-from inquiro.tools.output import Table
 from inquiro.tools.stats import time_axis
+from inquiro.tools.tables.catalog import Scope
 from inquiro.tools.tables.columns import Column, Wanted, read_columns
+from inquiro.tools.tables.engine import NUMBERS
 
 _MAX_AXES = 5
 
@@ -44,7 +45,7 @@ class Rows:
 
     def usable(self) -> "Rows":
         """The complete rows; in time order, if they are a series."""
-        complete = np.logical_and.reduce([present(column.values) for column in self.columns])
+        complete = np.logical_and.reduce([_present(column.values) for column in self.columns])
         rows = self if complete.all() else self.take(complete)
         rows = replace(rows, dropped=len(self) - len(rows))
         for axis in rows.axes:
@@ -53,21 +54,31 @@ class Rows:
         return rows
 
 
-def present(values: np.ndarray) -> np.ndarray:
-    return np.asarray(values != None if values.dtype == object else np.isfinite(values))  # noqa: E711
+def _present(values: np.ndarray) -> np.ndarray:
+    return values.astype(bool) if values.dtype == object else np.asarray(np.isfinite(values))
 
 
 def read_rows(context: Context, table: str, wanted: Sequence[Wanted], where: str | None) -> Rows:
-    """A column of None is the only one, or the only one beside the table's times."""
-    times, others = _column_names(context, table)
-    if len(others) == 1:
+    """A column of None is the only numeric one beside the table's times."""
+    fields = Scope(context).fields(table)
+    rest = [f.name for f in fields if NUMBERS.fullmatch(f.type) and not time_axis.may_hold_times(f)]
+    if len(rest) == 1:
         is_list = table in context.lists  # whose one column a model may call anything
-        wanted = [(others[0] if is_list else name or others[0], kind) for name, kind in wanted]
+        wanted = [(rest[0] if is_list else name or rest[0], kind) for name, kind in wanted]
     # A duration that is itself the outcome would look like a perfect trend once put in order.
-    times = [name for name in times if name.lower() != (wanted[0][0] or name).lower()]
-    extra: list[Wanted] = [(name, "any") for name in times[:_MAX_AXES]]
+    times = [
+        field
+        for field in fields
+        if field.name.lower() != (wanted[0][0] or field.name).lower()
+        and (time_axis.may_hold_times(field) or time_axis.may_hold_years(field))
+    ][:_MAX_AXES]
+    extra: list[Wanted] = [(field.name, "any") for field in times if not field.problem]
     columns = read_columns(context, table, [*wanted, *extra], where)
-    return Rows(columns[: len(wanted)], time_axis.axes(columns[len(wanted) :]))
+    axes = time_axis.axes(columns[len(wanted) :])
+    if unread := [field for field in times if field.problem]:
+        order = np.arange(float(len(columns[0].values)))
+        axes.append(Column(unread[0].name, time_axis.ORDER, order, ()))
+    return Rows(columns[: len(wanted)], axes)
 
 
 def read_named(context: Context, table: str | None, names: list[str], where: str | None) -> Rows:
@@ -95,10 +106,3 @@ def side_by_side(each: list[Rows], names: list[str], *, filtered: bool) -> Rows:
         )
     columns = [replace(r.columns[0], name=name) for name, r in zip(names, each, strict=True)]
     return Rows(columns, max((rows.axes for rows in each), key=len))
-
-
-def _column_names(context: Context, table: str) -> tuple[list[str], list[str]]:
-    """Those that may hold times, and the rest."""
-    names = list(context.tables.get(table, Table("")).columns)
-    times = [name for name in names if time_axis.named_like_time(name)]
-    return times, [name for name in names if name not in times]

@@ -10,7 +10,7 @@ from inquiro.base.errors import ToolError
 from inquiro.tools.context import Context
 from inquiro.tools.output import Json, number
 from inquiro.tools.stats import dependence
-from inquiro.tools.stats.arguments import Given, Reference
+from inquiro.tools.stats.arguments import Alternative, Given, Reference
 from inquiro.tools.stats.rows import Rows, read_rows
 from inquiro.tools.tables.columns import Column
 
@@ -45,6 +45,10 @@ class Sample:
         return self.n / self.inflation
 
     @property
+    def df(self) -> float:
+        return max(self.effective - 1, 1)
+
+    @property
     def too_dependent(self) -> bool:
         return self.inflation > 1 and self.effective < dependence.MIN_EFFECTIVE
 
@@ -65,6 +69,7 @@ class Sample:
         """Of the mean. Autocorrelation also hides part of the variance, hence the last factor."""
         return self.variance / self.effective * (self.n - 1) / max(self.n - self.inflation, 1)
 
+    @cached_property
     def summary(self) -> Json:
         median = float(np.median(self.values))
         return {"mean": self.mean, "sd": math.sqrt(self.variance), "median": median}
@@ -85,6 +90,13 @@ def dependence_note(name: str, series: np.ndarray, inflation: float) -> str:
         f"{number(dependence.lag_one(series))}, so {len(series)} values count as about "
         f"{len(series) / inflation:.1f} independent ones."
     )
+
+
+def too_small_note(a: Sample, b: Sample, alternative: Alternative, alpha: float) -> str:
+    """For tests on the order of the values, whose p-value cannot fall below one order's chance."""
+    sides = 2 if alternative == "two_sided" else 1
+    hopeless = a.n + b.n < 100 and sides / math.comb(a.n + b.n, a.n) >= alpha
+    return "Samples this small cannot reach significance, however much they differ." * hopeless
 
 
 def given_rows(context: Context, given: Given) -> Rows:
@@ -112,9 +124,9 @@ def names_of(context: Context, given: list[Given]) -> list[str]:
     return [name(at, one) for at, one in enumerate(given)]
 
 
-def read_samples(context: Context, given: list[Given]) -> list[Sample]:
+def read_samples(context: Context, given: list[Given], *, at_least: int = 2) -> list[Sample]:
     samples = [
-        Sample.of(name, given_rows(context, one).usable())
+        Sample.of(name, given_rows(context, one).usable(), at_least=at_least)
         for name, one in zip(names_of(context, given), given, strict=True)
     ]
     require_one_unit([sample.unit for sample in samples])

@@ -1,66 +1,126 @@
 """Whether a table's rows are a time series, and in what order."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
+from inquiro.tools.output import number
 from inquiro.tools.tables.columns import Column
+from inquiro.tools.tables.engine import NUMBERS, TIMES
+from inquiro.tools.tables.model import Field
 
-_NAME = re.compile(
-    r"(?:^|[\W_])(?:date|datetime|time|timestamp|year|yr|month|week|day|hour|epoch|[bhm]?jd|bkjd"
-    r"|fecha|año|datum|jahr|année)s?(?:$|[\W_])|^t$",
-    re.IGNORECASE,
-)
-_CALENDAR = (("year", "yr"), ("month", "mo", "mon"), ("day", "dy"), ("hour", "hr"))
+DATES = "date"  # the unit of an axis of dates, which counts years from _ORIGIN
+ORDER = "row"  # that of one whose times cannot be read, so that only the file's order is known
+_ORIGIN = np.datetime64("2000-01-01")
 _DAYS_A_YEAR = 365.2425
+_CLOCKS = {
+    "date",
+    "datetime",
+    "timestamp",
+    "year",
+    "yr",
+    "epoch",
+    "jd",
+    "mjd",
+    "bjd",
+    "hjd",
+    "bkjd",
+    "fecha",
+    "año",
+    "datum",
+    "jahr",
+}
+_DURATIONS = {
+    "time",
+    "t",
+    "month",
+    "months",
+    "week",
+    "weeks",
+    "day",
+    "days",
+    "hour",
+    "hours",
+    "years",
+    "tiempo",
+    "zeit",
+}
+_CALENDAR = (("year", "yr"), ("month", "mo", "mon"), ("day", "dy"), ("hour", "hr"))
+_UNNAMED = re.compile(r"column[1-3]")
 
 
-def named_like_time(name: str) -> bool:
-    return name != "T" and bool(_NAME.search(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name)))
+def may_hold_times(field: Field) -> bool:
+    if TIMES.fullmatch(field.type) or calendar_part(field.name) is not None:
+        return True
+    return bool(_words(field.name) & (_CLOCKS | _DURATIONS))
+
+
+def may_hold_years(field: Field) -> bool:
+    """A leading column of a file with no header, to be judged by its values."""
+    return bool(_UNNAMED.fullmatch(field.name) and NUMBERS.fullmatch(field.type))
 
 
 def calendar_part(name: str) -> int | None:
     return next((at for at, names in enumerate(_CALENDAR) if name.lower() in names), None)
 
 
-def as_numbers(column: Column) -> Column | None:
-    """Dates become decimal years. None if the column holds neither dates nor numbers."""
+def as_axis(column: Column) -> Column:
+    """The column as numbers that rise with time."""
     values = column.values
     if values.dtype == object:
         try:
             values = values.astype("datetime64[us]")
         except ValueError:
-            return None
-    if values.dtype.kind != "M":
-        return column
-    days = (values - np.datetime64("2000-01-01")) / np.timedelta64(1, "D")
-    return Column(column.name, "date", days / _DAYS_A_YEAR, column.notes)
+            first: dict[str, int] = {}
+            places = [first.setdefault(label, len(first)) for label in values]
+            return replace(column, unit=ORDER, values=np.array(places, dtype=float))
+    if values.dtype.kind == "M":
+        days = (values - _ORIGIN) / np.timedelta64(1, "D")
+        return replace(column, unit=DATES, values=days / _DAYS_A_YEAR)
+    known = values[np.isfinite(values)]
+    could_be = _UNNAMED.fullmatch(column.name) or _words(column.name) & {"date", "year", "yr"}
+    if could_be and len(known) and known.min() > 1600 and known.max() < 2400:
+        return replace(column, unit="year")
+    return column
 
 
 def axes(candidates: list[Column]) -> list[Column]:
-    """The ways to place the rows in time, best first. Dates are in years since 2000."""
-    found = [axis for axis in map(as_numbers, candidates) if axis]
-    parts = {calendar_part(axis.name): axis for axis in found if axis.unit != "date"}
+    """The ways to place the rows in time, best first."""
+    found = [a for a in map(as_axis, candidates) if a.unit or not _UNNAMED.fullmatch(a.name)]
+    parts = {calendar_part(a.name): a.values for a in found if a.unit not in (DATES, ORDER)}
     if 0 in parts and 1 in parts:
-        used = [parts[at] for at in range(len(_CALENDAR)) if at in parts]
-        a_year = (1, 12, 12 * 31, 12 * 31 * 24)
-        years = sum(parts[at].values / a_year[at] for at in range(len(_CALENDAR)) if at in parts)
-        found.insert(0, Column(" and ".join(c.name for c in used), "year", np.asarray(years), ()))
-    return sorted(found, key=lambda axis: axis.unit != "date")
+        days = parts.get(2, 1) - 1 + parts.get(3, 0) / 24
+        found.insert(0, Column("date", "year", parts[0] + (parts[1] - 1) / 12 + days / 372, ()))
+    return sorted(found, key=lambda axis: axis.unit != DATES)
 
 
 def series_order(axis: Column) -> np.ndarray | slice | None:
     """What puts the rows in time order, or None if the axis does not make them one series.
 
-    Many rows for one time are a survey. Numbers in uneven steps are likelier to be a measured
+    Many rows for one time are a survey. A "time" in uneven steps is likelier to be a measured
     duration than a clock.
     """
-    times = axis.values
-    steps = np.diff(times)
+    steps = np.diff(axis.values)
     if not (ordered := bool((steps >= 0).all())):
-        steps = np.diff(np.sort(times))
-    if not len(steps) or np.mean(steps > 0) < 0.9:
+        steps = np.diff(np.sort(axis.values))
+    if not len(steps) or np.mean(steps > 0) < 0.8:
         return None
-    if axis.unit != "date" and np.mean(abs(steps / np.nanmedian(steps) - 1) < 0.25) < 0.6:
-        return None
-    return slice(None) if ordered else np.argsort(times, kind="stable")
+    if axis.unit not in (DATES, ORDER, "year") and not _words(axis.name) & _CLOCKS:
+        if np.mean(abs(steps / np.nanmedian(steps) - 1) < 0.25) < 0.6:
+            return None
+    return slice(None) if ordered else np.argsort(axis.values, kind="stable")
+
+
+def show(axis: Column, at: int) -> str:
+    if axis.unit != DATES:
+        return number(axis.values[at])
+    seconds = np.timedelta64(round(axis.values[at] * _DAYS_A_YEAR * 86400), "s")
+    return str(_ORIGIN + seconds).removesuffix("T00:00:00")
+
+
+def _words(name: str) -> set[str]:
+    """Less the unit in brackets. Only a lone t is a time: T is a temperature."""
+    bare = re.sub(r"\s*[(\[].*", "", name)
+    words = set(re.split(r"[\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", bare).lower()))
+    return words if bare == "t" else words - {"t"}

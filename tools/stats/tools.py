@@ -1,13 +1,14 @@
 """The tools as the model sees them."""
 
+from inquiro.base.errors import ToolError
 from inquiro.tools.context import Context
 from inquiro.tools.output import Output
 from inquiro.tools.stats.arguments import (
     Alternative,
     Correlation,
     CountRow,
-    Distribution,
     Given,
+    GivenOrLaw,
     GroupTest,
     Reference,
 )
@@ -25,21 +26,16 @@ _on_data = tool(read_only=True, replayable=True, applies=_has_data)
 def ks_test(
     context: Context,
     sample_a: Given,
-    sample_b: Given | None = None,
+    sample_b: GivenOrLaw,
     alternative: Alternative = "two_sided",
-    distribution: Distribution | None = None,
-    parameters: list[float] | None = None,
 ) -> Output:
     """Kolmogorov-Smirnov test: do two samples come from one distribution? Name each sample's
-    table, as in {"table": "A"}, with its column and an SQL condition if needed.
-
-    Args:
-        distribution: To test sample_a against, in place of sample_b.
-        parameters: Its [mean, sd] (of the logs for lognormal), [mean] or [low, high]. Omit to fit.
+    table, as in {"table": "A"}, with its column and an SQL condition if needed. sample_b may
+    instead be a distribution.
     """
     from inquiro.tools.stats import ks
 
-    return ks.run(context, sample_a, sample_b, alternative, distribution, parameters)
+    return ks.run(context, sample_a, sample_b, alternative)
 
 
 @_on_data
@@ -64,7 +60,6 @@ def compare_groups(
         samples: For paired tests, two columns of one table, or two of the user's lists.
         test: Default: welch for two groups, ANOVA for more.
     """
-    from inquiro.base.errors import ToolError
     from inquiro.tools.stats import groups as comparison
 
     if samples and not (by or groups or table or column or where):

@@ -11,9 +11,16 @@ from inquiro.tools.stats.arguments import Alternative
 
 SMALLEST_P = 1e-300
 TOO_DEPENDENT = (
-    "no valid p-value, because successive values depend on each other so strongly that too few "
-    "independent ones remain"
+    "successive values depend on each other so much that too few independent ones remain"
 )
+_SPELLINGS = {
+    "hedges_g": "Hedges' g",
+    "cohens_dz": "Cohen's dz",
+    "cohens_w": "Cohen's w",
+    "cramers_v": "Cramér's V",
+    "yates_statistic": "with Yates's correction, chi-squared",
+    "yates_p_value": "p",
+}
 
 
 @dataclass(frozen=True)
@@ -27,10 +34,22 @@ class Result:
     figures: Json = field(default_factory=dict)  # effect sizes and the like; a pair is an interval
     floor: float = SMALLEST_P
     holm: float | None = None
+    sign: float = 0  # positive where the first sample is the larger
+    why: str = TOO_DEPENDENT  # there is no p-value
 
     def __post_init__(self) -> None:
         if self.p is not None and math.isnan(self.p):
             raise ToolError(f"The {self.test} is undefined for these values.")
+
+    def adding(self, **figures: float) -> "Result":
+        return replace(self, figures=self.figures | figures)
+
+    def valid_if(self, condition: bool, why: str = TOO_DEPENDENT) -> "Result":
+        """Otherwise with no p-value, and no interval, which would be as invalid."""
+        if condition:
+            return self
+        figures = {key: value for key, value in self.figures.items() if key not in ("ci", "df")}
+        return replace(self, p=None, figures=figures, why=why)
 
     def rejects(self, alpha: float) -> bool:
         return self.p is not None and max(self.holm or self.p, self.floor) < alpha
@@ -39,7 +58,7 @@ class Result:
         """One line. `not_found` goes on from "no evidence that"."""
         statistic = f"{self.symbol} = {number(self.statistic)}"
         if self.p is None:
-            return f"{self.test}: {statistic}; {TOO_DEPENDENT}."
+            return f"{self.test}: {statistic}. There is no valid p-value: {self.why}."
         p = self._p(self.p) + ("" if self.holm is None else f", Holm-adjusted {self._p(self.holm)}")
         if self.rejects(alpha):
             words = f"Significant at {alpha:g} (null hypothesis rejected): {found}"
@@ -74,11 +93,9 @@ def describe(figures: Json, alpha: float) -> str:
     """Figures in the words of their keys, so that the text and the data cannot disagree."""
 
     def one(key: str, value: Any) -> str:
-        words = key.replace("_", " ")
         if isinstance(value, tuple):
-            level = f"{100 * (1 - alpha):g}% CI"
-            return f"{words.removesuffix('ci')}{level} {number(value[0])} to {number(value[1])}"
-        return f"{words} = {number(value)}"
+            return f"{100 * (1 - alpha):g}% CI {number(value[0])} to {number(value[1])}"
+        return f"{_SPELLINGS.get(key) or key.replace('_', ' ')} = {number(value)}"
 
     return ", ".join(one(key, value) for key, value in figures.items() if value is not None)
 
@@ -90,7 +107,6 @@ def sidedness(alternative: Alternative) -> str:
 def report(
     finding: str, lines: Iterable[str], data: Json, results: Sequence[Result], alpha: float
 ) -> Output:
-    """The tool's output. The first of `results` is the one that `finding` words."""
     text = [finding, *dict.fromkeys(filter(None, lines))]
     tests = [result for result in results if result.p is not None]
     if not all(result.rejects(alpha) for result in tests):
