@@ -205,7 +205,7 @@ def test_the_model_destroys_a_note_only_with_approval(memory):
 
 
 def test_long_notes_are_cut_and_said_to_be(memory):
-    memory.remember_many({key: "tide " * 2000 for key in "abc"})
+    memory.remember_many(dict.fromkeys("abc", "tide " * 2000))
     text = run_tool("recall", {"query": "tide"}).text
     assert len(text) < 13_000
     assert text.count("6,000 more characters: ask for fewer notes") == 3

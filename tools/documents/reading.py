@@ -16,6 +16,12 @@ from inquiro.tools.retrieval.passages import Passage, spans, split
 
 MAX_TEXT_BYTES = 10_000_000
 
+# One legacy encoding for each script: two for Latin letters cannot be told apart by a few symbols.
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "cp1251", "gb18030", "cp932", "cp949"),
+)
+
 
 def read(path: Path) -> tuple[list[Passage], str]:
     """The passages, and a sentence on any part that has none. Raises a `ToolError` if all do."""
@@ -24,7 +30,7 @@ def read(path: Path) -> tuple[list[Passage], str]:
     content = _content(path, most)
     if suffix == ".pdf" or content.startswith(b"%PDF-"):
         return _from_pages(pdf.read_pdf(content))
-    found = chardet.detect(content, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=most)
+    found = chardet.detect(content, max_bytes=most, include_encodings=_ENCODINGS)
     if not found["encoding"]:
         raise ToolError("It is not a PDF, Markdown, text or LaTeX file.")
     text = re.sub(r"\r\n?", "\n", content.decode(found["encoding"], "replace"))

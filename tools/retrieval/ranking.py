@@ -51,7 +51,7 @@ def blend(query: str, by_keyword: Scores, by_meaning: Scores) -> Scores:
 
 
 def _trust_in_meaning(query: str) -> float:
-    """The model learnt English. For other scripts its cosines are noise that would drown a match."""
+    """The model learnt English; in other scripts its cosines are noise that can drown a match."""
     latin = [letter < "\u0250" for letter in query if letter.isalpha()]
     return max(sum(latin) / len(latin), 0.1) if latin else 1
 
