@@ -37,11 +37,12 @@ class BadRequestError(Exception):
 
 
 def environment(server):
-    """The settings that send Inquiro's requests to this server, with no wait between them."""
+    """Settings that send every request for papers to this server, with no wait between them."""
     return {
         "INQUIRO_ARXIV_URL": f"{server.url}/api/query",
         "INQUIRO_ARXIV_FULLTEXT_URL": server.url,
         "INQUIRO_ARXIV_INTERVAL": "0",
+        "INQUIRO_OPENALEX_URL": f"{server.url}/openalex",  # which is always unavailable
     }
 
 
@@ -75,6 +76,8 @@ class Arxiv:
         self._index.close()
 
     def __call__(self, seen):
+        if seen.path.startswith("/openalex"):
+            return Response("", 503)
         if found := re.fullmatch(rf"/(html|pdf)/{_ID.pattern}", seen.path):
             row = self._by_id.get(found[2])
             body = None if row is None else self.papers[row].get(found[1])

@@ -9,7 +9,9 @@ from inquiro.tools.output import Output
 
 CANDIDATES = 30  # for each request; ranking one by meaning takes tens of milliseconds
 MAX_IDS = 10
-_TOO_OLD = 0.25  # taken from a score, which is about 1 for a very good match
+_ALIKE_TITLES = 200  # a famous title has many imitators
+# Added to and taken from a ranking's score, which is about 1 for a very good match.
+_CATALOGUE_WEIGHT, _TOO_OLD = 0.3, 0.25
 _WIDENED = "The search was widened, so some of these match only in part; check their relevance."
 _NOTHING = "Try other words, or fewer limits."
 
@@ -17,7 +19,7 @@ _NOTHING = "Try other words, or fewer limits."
 def arxiv(query: Query, newest: bool, count: int, deadline: float | None) -> Output:
     if ids := identifiers.arxiv_ids(query.text):
         return _by_id(ids, deadline)
-    if identifiers.dois(query.text):
+    if 2 * len(identifiers.dois(query.text)) >= len(query.text.split()) > 0:  # DOIs, not a title
         return journals(query, "", deadline)
     if not query.strict():
         raise ToolError("Give some words to search for, an author or a category.")
@@ -59,50 +61,54 @@ def _candidates(
 ) -> tuple[list[Paper], str]:
     """Papers from at most two requests, and a note if they are not simply the matches."""
     first = arxiv_api.search(query.strict(), CANDIDATES, newest, deadline)
-    papers = list(filter(query.admits, first.papers))
+    papers, more, note = list(filter(query.admits, first.papers)), [], ""
     if any(map(query.is_titled, papers)):
         return papers, ""
-    # Few matches suggest a word too many, unless every word was clearly meant.
-    loose = not (newest or query.expression.deliberate) and len(query.keywords) not in (1, 2)
-    widen = len(papers) < (count if loose or not query.subject else 1)
-    if widen and (len(query.keywords) > 1 or query.authors or query.expression.deliberate):
-        second, newest = query.wide(), newest and not query.keywords
-    elif first.total > len(first.papers) and not newest and query.may_be_a_title:
-        second, widen = query.by_title(), False
-    else:
-        return papers, ""
-    if second in ("", query.strict()):
-        return papers, ""
     try:
-        more = arxiv_api.search(second, CANDIDATES, newest, deadline).papers
+        if _too_strict(query, len(papers), 1 if newest else count):
+            # By date, a match for any one word would beat every paper on the subject.
+            by_date = newest and not query.keywords
+            more = arxiv_api.search(query.wide(), CANDIDATES, by_date, deadline).papers
+            note = _WIDENED if query.keywords else ""
+        elif first.total > len(first.papers) and not newest and query.may_be_a_title:
+            alike = arxiv_api.search(query.by_title(), _ALIKE_TITLES, False, deadline).papers
+            more = list(filter(query.is_titled, alike))
     except ToolError as error:
         if not papers:
             raise
         return papers, f"The search may be incomplete: {error}"
-    known = {paper.id for paper in papers}
-    more = [paper for paper in more if paper.id not in known and query.admits(paper)]
-    return papers + more, _WIDENED if widen and more and query.keywords else ""
+    more = [paper for paper in more if paper not in papers and query.admits(paper)]
+    return papers + more, note if more else ""
+
+
+def _too_strict(query: Query, found: int, wanted: int) -> bool:
+    """Few matches suggest a word too many, unless every word was clearly meant."""
+    words, deliberate = len(query.keywords), query.expression.deliberate
+    if query.wide() in ("", query.strict()) or not (words > 1 or deliberate or query.authors):
+        return False
+    return found < (1 if deliberate or words in (1, 2) else wanted)
 
 
 def _best(query: Query, papers: list[Paper], count: int, by_date: bool) -> tuple[list[Paper], str]:
-    if by_date:
+    """The best papers, and the ranking's note on itself."""
+    if by_date or len(papers) < 2:
         return _newest_first(papers)[:count], ""
-    if len(papers) < 2:
-        return papers, ""
+    # A title may hold a shorter one, so the longest that fits is the exact one.
+    titled = sorted(filter(query.is_titled, papers), key=lambda paper: -len(paper.title))
     from inquiro.tools.retrieval.ranking import rank
 
     texts = [f"{paper.title}\n{paper.abstract}\n{', '.join(paper.authors[:8])}" for paper in papers]
     ranking = rank(query.subject, texts)
-    # A paper from well before a year in the query is neither of that year nor about it.
     too_old = str(query.year - 1) if query.year else ""
-    scores = {
-        paper: score - _TOO_OLD * (paper.date < too_old)
-        for paper, score in zip(papers, ranking.scores, strict=True)
-    }
-    ordered = sorted(papers, key=lambda paper: -scores[paper])
-    # A title may hold a shorter one, so the longest that fits is the exact one.
-    titled = sorted(filter(query.is_titled, ordered), key=lambda paper: -len(paper.title))
-    return [*titled, *(paper for paper in ordered if paper not in titled)][:count], ranking.note
+
+    def score(place: int) -> float:
+        # The catalogue knows which words are rare, as a few candidates cannot show. And a paper
+        # from well before a year in the query is neither of that year nor about it.
+        head_start = _CATALOGUE_WEIGHT / (1 + place / 10)
+        return ranking.scores[place] + head_start - _TOO_OLD * (papers[place].date < too_old)
+
+    ordered = (papers[place] for place in sorted(range(len(papers)), key=score, reverse=True))
+    return list(dict.fromkeys([*titled, *ordered]))[:count], ranking.note
 
 
 def _from_openalex(

@@ -84,7 +84,8 @@ def without(wanted: str, excluded: list[str]) -> str:
 def _group(tokens: Iterator[re.Match[str]], outer: str, found: Expression, nested: bool) -> str:
     """Read up to the closing bracket. Neighbours are joined by AND, which binds tighter than OR."""
     options: list[list[str]] = [[]]
-    excluded, negated = [], False
+    excluded: list[str] = []
+    negated = False
     for token in tokens:
         operator = "" if token["field"] else token["word"]
         if token["bracket"] == ")":
