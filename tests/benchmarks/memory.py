@@ -126,6 +126,8 @@ def from_many(folder, count):
 
 
 def on_scifact(folder):
+    """nDCG@10 of recall, with each claim as the query and the papers that it cites as right."""
+
     def rows(name):
         return map(json.loads, (SHARED / "data/scifact" / name).read_bytes().splitlines())
 
@@ -142,9 +144,7 @@ def on_scifact(folder):
         hits = enumerate(memory.recall(claim["claim"], n=10))
         found = [rank for rank, hit in hits if hit.key in right]
         scores.append(gain(found) / gain(range(min(len(right), 10))))
-    return [
-        (f"nDCG@10 on SciFact, {len(scores)} claims", f"{statistics.mean(scores):.3f}", "not run")
-    ]
+    return statistics.mean(scores)
 
 
 def main(arguments=()):
@@ -163,7 +163,8 @@ def main(arguments=()):
         if options.many:
             rows += from_many(Path(scratch, "many"), options.many)
         if SHARED.is_dir() and not options.no_scifact:
-            rows += on_scifact(Path(scratch, "scifact"))
+            quality = on_scifact(Path(scratch, "scifact"))
+            rows.append(("nDCG@10 on SciFact", f"{quality:.3f}", "not run"))
     print("\n".join(f"| {' | '.join(row)} |" for row in rows))
 
 

@@ -108,7 +108,8 @@ def test_the_lines_named_hold_the_passage(suffix):
         assert sources
         for source in sources:
             numbers = [int(number) for number in source.place.rpartition(" ")[2].split("-")]
-            assert source.passage in "\n".join(text.split("\n")[numbers[0] - 1 : numbers[-1]])
+            lines = text.split("\n")[numbers[0] - 1 : numbers[-1]]
+            assert source.passage in "\n".join(map(str.rstrip, lines))
             assert source.passage.count("\n") == numbers[-1] - numbers[0]
 
 
@@ -119,6 +120,14 @@ def test_text_as_people_save_it(encoding, ending):
     write({"notas.md": text.replace("\n", ending).encode(encoding)})
     (source,) = search("presion").sources
     assert (source.passage, source.place) == (text, "section Boya, lines 1-2")
+
+
+def test_invisible_characters_are_dropped():
+    write(
+        {"log.txt": "A log of the \x1b[32mmeasure\xadments\x1b[0m:  \nthe tide was 5\xa0m high.\0"}
+    )
+    passage = "A log of the measurements:\nthe tide was 5 m high."
+    assert [source.passage for source in search("measurement").sources] == [passage]
 
 
 def test_files_that_cannot_be_read_are_named_and_the_rest_go_on():

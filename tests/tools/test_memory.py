@@ -12,6 +12,7 @@ import pytest
 from inquiro.base.errors import ConfigurationError
 from inquiro.tools import Context, Output, Registry, Source, ToolError, run_tool
 from inquiro.tools.memory import MAX_TEXT, Memory, Note
+from tests.benchmarks.memory import on_scifact
 from tests.support.ranking import needs_model, remove_memory_extra
 
 # Synthetic notes.
@@ -85,6 +86,11 @@ def test_the_end_of_a_long_note_is_found_by_meaning():
     assert (len(hits), hits[0].text) == (3, long)
 
 
+@pytest.mark.shared
+def test_keywords_alone_do_as_well_as_bm25_should(memory):
+    assert on_scifact(memory.folder) > 0.70
+
+
 def test_every_change_shows_in_every_open_memory(memory):
     other = Memory(memory.folder)
     assert other.recall("penguins") == []
@@ -143,6 +149,18 @@ def test_threads_and_processes_share_a_new_folder(memory):
         assert list(pool.map(work, range(40))) == [[f"thread{number}"] for number in range(40)]
     assert [(child.communicate()[0], child.returncode) for child in children] == [("", 0)] * 3
     assert len(memory.recall("tide", n=1000)) == 115
+
+
+@needs_model
+@pytest.mark.skipif(sys.platform != "linux", reason="forking is usual only on Linux")
+def test_a_forked_child_can_use_its_parents_memory_and_exit():
+    code = (
+        "import os, signal, sys\n"
+        "m = Memory(); m.remember('parent', 'tide')\n"
+        "if not os.fork(): signal.alarm(20); m.remember('child', 'tide'); sys.exit()\n"
+        "print(os.wait()[1], len(m.recall('tide')))"
+    )
+    assert python(code).communicate()[0] == "0 2\n"
 
 
 def test_a_killed_process_loses_no_note_that_it_had_stored(memory):

@@ -93,9 +93,10 @@ def rank_twice_in_a_new_process(hub, **variables):
     return subprocess.check_output([sys.executable, "-c", code], env=env, text=True).splitlines()
 
 
-def test_a_model_that_cannot_be_fetched_leaves_keywords(tmp_path):
+@pytest.mark.parametrize("status", [404, 503])
+def test_a_model_that_cannot_be_fetched_is_asked_for_once(tmp_path, status):
     pytest.importorskip("huggingface_hub")
-    with serve(lambda _: Response(status=404)) as hub:
+    with serve(lambda _: Response(status=status)) as hub:
         handler = hub.RequestHandlerClass
         hub.RequestHandlerClass = type("WithHead", (handler,), {"do_HEAD": handler.do_GET})
         first, second = rank_twice_in_a_new_process(hub, HF_HUB_CACHE=str(tmp_path / "empty"))

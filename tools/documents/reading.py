@@ -21,6 +21,7 @@ _ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "cp1251", "gb18030", "cp932", "cp949"),
 )
+_INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\xad\u200b\ufeff]")  # colours first
 
 
 def read(path: Path) -> tuple[list[Passage], str]:
@@ -33,7 +34,7 @@ def read(path: Path) -> tuple[list[Passage], str]:
     found = chardet.detect(content, max_bytes=most, include_encodings=_ENCODINGS)
     if not found["encoding"]:
         raise ToolError("It is not a PDF, Markdown, text or LaTeX file.")
-    text = re.sub(r"\r\n?", "\n", content.decode(found["encoding"], "replace"))
+    text = _tidy(content.decode(found["encoding"], "replace"))
     if suffix == ".tex":
         text = markup.plain_latex(text)
     # Plain text may be a table of numbers, in which there is nothing to find by words.
@@ -52,6 +53,12 @@ def _content(path: Path, most: int) -> bytes:
     if len(content) > most:
         raise ToolError(f"It is larger than {most // 10**6} MB.")
     return content
+
+
+def _tidy(text: str) -> str:
+    """The text without what nobody sees, or would type in a quotation. Lines keep their numbers."""
+    text = _INVISIBLE.sub("", re.sub("[\xa0\f\v]", " ", text))
+    return "\n".join(line.rstrip() for line in re.split(r"\r\n?|\n", text))
 
 
 def _from_pages(pages: list[str]) -> tuple[list[Passage], str]:

@@ -1,5 +1,6 @@
 """Texts as vectors, from a small model that runs on this machine."""
 
+import ctypes
 import os
 import threading
 import time
@@ -38,6 +39,9 @@ class Embedder:
         self._session = onnxruntime.InferenceSession(
             _model_file("onnx/model_quantized.onnx"), options, providers=["CPUExecutionProvider"]
         )
+        # Freeing the session waits for its threads. A forked child has none, so it would hang as it
+        # exits; one reference too many keeps the session until the process is gone.
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(self._session))
         self._tokenizer = Tokenizer.from_file(_model_file("tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(_TOKENS)
@@ -105,6 +109,8 @@ def _model_file(name: str) -> str:
         cached = cache / "snapshots" / main.read_text(encoding="ascii").strip() / name
         if cached.is_file():
             return str(cached)
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
 
+    # With no network this fails at once, where the download would keep trying for half a minute.
+    get_hf_file_metadata(hf_hub_url(MODEL, name), token=False, timeout=10)
     return str(hf_hub_download(MODEL, name, token=False))

@@ -79,10 +79,9 @@ class Index:
         with self.transaction() as store:
             if not query.strip() or store.is_empty():
                 return Found([], "")
-            waiting = store.unembedded(keys)
         model, note = embedding.available()
         if model:
-            self._embed(waiting, model, deadline)
+            self._embed(keys, model, deadline)
         meaning = model.embed([query])[0] if model else None
         with self.transaction() as store:
             loaded = self._load(store, keys)
@@ -103,9 +102,9 @@ class Index:
             )
         return Found(hits, note)
 
-    def _embed(
-        self, waiting: list[tuple[int, str]], model: embedding.Embedder, deadline: float | None
-    ) -> None:
+    def _embed(self, keys: Keys, model: embedding.Embedder, deadline: float | None) -> None:
+        with self.transaction() as store:
+            waiting = store.unembedded(keys)
         passages = in_time(waiting, "Indexing", "passage", deadline)
         while batch := list(islice(passages, _BATCH)):
             vectors = model.embed([text for _, text in batch])
