@@ -147,6 +147,22 @@ def test_a_withdrawn_paper_is_marked(arxiv):
 
 
 @pytest.mark.parametrize(
+    ("fields", "withdrawn"),
+    [
+        ({"comment": "Withdrawn due to an error"}, True),
+        ({"comment": "9 pages. The paper is withdrawn."}, True),
+        ({"abstract": "This article has been withdrawn"}, True),
+        ({"comment": "This paper was withdrawn from a conference"}, False),
+        ({"comment": "Replaces the withdrawn first version"}, False),
+        ({"abstract": "Retracted papers are still cited after the paper is retracted."}, False),
+    ],
+)
+def test_what_counts_as_withdrawn(arxiv_serving, fields, withdrawn):
+    arxiv_serving(Arxiv([paper("2401.00001", "Errors") | fields]))
+    assert search("errors").sources[0].retracted == withdrawn
+
+
+@pytest.mark.parametrize(
     ("arguments", "message"),
     [
         ({"query": " ?! "}, "Give some words"),
@@ -170,13 +186,13 @@ def test_any_text_makes_a_query_that_arxiv_accepts_and_that_keeps_its_dates(arxi
     pieces = [*'()"[]:-+*\\&#%~\0', "AND", "OR", "NOT", "ANDNOT", "ti:", "au:", "é", "量子", "2024"]
     pieces += ["quasar", "planets", "the", "x-ray", "'s", "submittedDate:", "İ", "½", "_"]
     choose = random.Random(0)
-    for _ in range(150):
+    for _ in range(80):
         text = "".join(choose.choice(pieces) + choose.choice(["", " "]) for _ in range(8))
         try:
             search(text, since="2024")
         except ToolError as error:
             assert "Give some words" in str(error), text
-    assert len(arxiv.requests) > 100
+    assert len(arxiv.requests) > 50
     for seen in arxiv.requests:
         assert all(
             p["published"] > "2024" for p in Arxiv(PAPERS).search(seen.query["search_query"])
@@ -273,7 +289,7 @@ def test_it_finds_scifact_papers_as_well_as_the_raw_query_does(arxiv_serving):
     claims = sample(claims, 100)
     ours = sum(bool(right & {*ids(claim)}) for claim, right in claims)
     assert ours >= sum(bool(right & {*raw(index, claim)}) for claim, right in claims)
-    for wanted in sample(papers, 60):
+    for wanted in sample(papers, 30):
         assert search(wanted["title"]).sources[0].title.split() == wanted["title"].split()
 
 

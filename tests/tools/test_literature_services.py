@@ -212,6 +212,11 @@ def test_a_search_of_journals_is_widened(openalex_serving, work):
     assert "widened" in journals(query="quasars nonsense").text
 
 
+def test_a_search_of_journals_needs_words():
+    with pytest.raises(ToolError, match="Give some words"):
+        journals(query="?!")
+
+
 def test_a_work_with_nothing_but_an_id(openalex_serving, work):
     openalex_serving(
         lambda _: Response(dict.fromkeys(work()) | {"id": "https://openalex.org/W1001"})

@@ -11,6 +11,7 @@ from ddgs.exceptions import DDGSException
 
 from inquiro.tools import Context, Output, Source, ToolError, http, run_tool
 from inquiro.tools.web import read_page, search_web
+from tests.support.arxiv import Arxiv
 from tests.support.pdfs import make_pdf
 from tests.support.server import Response
 
@@ -183,7 +184,7 @@ def test_only_the_main_text_is_read(web):
     [
         ("10<sup>5</sup> stars<sup>[2]</sup>", "10^5 stars[2]"),
         ("<math><msup><mn>10</mn><mrow><mo>-</mo><mn>4</mn></mrow></msup></math>", "10^{-4}"),
-        ("<math><mfrac><mn>1</mn><mn>2</mn></mfrac></math>", "(1)/{2}"),
+        ("<math><mfrac><mn>1</mn><mn>2</mn></mfrac></math>", "(1)/(2)"),
         ('<math alttext="5\\times%\n10^{-5}"><mn>5</mn></math>', r"$5\times10^{-5}$"),
         (
             '<span style="display: none"><math><semantics><mn>0.42</mn><annotation '
@@ -193,9 +194,16 @@ def test_only_the_main_text_is_read(web):
         ),
         ("<math><semantics><mn>7</mn><annotation>7</annotation></semantics></math>", "7"),
         ("1<br>2", "1\n2"),
+        ("CO<sub>2</sub> and 101<sub>2</sub>", "CO2 and 101_2"),
+        ('<i hidden>Obey. <math alttext="3"></math></i>', "3"),
+        (
+            '77<sup class="ltx_note_mark">1</sup><span class="ltx_note_content"><sup '
+            'class="ltx_note_mark">1</sup><span class="ltx_tag ltx_tag_note">1</span>9 lost</span>',
+            "77 (note: 9 lost)",
+        ),
         ("<div>" * 1000 + "deep", "deep"),
     ],
-    ids=range(8),
+    ids=range(11),
 )
 def test_numbers_keep_their_meaning(web, markup, text):
     assert text_of(web, f"<div>{markup}</div>") == text
@@ -227,11 +235,12 @@ def test_the_same_text_however_it_is_served(web, body, kind):
         (Response("<script>draw()</script>"), "no text"),
         (Response(""), "no text"),
         (Response("a", headers={"Content-Type": "text/plain; charset=none"}), "encoding"),
-        (Response("a" * 2000), "sent more than"),
+        (Response("Start" + "<div>" * 3000 + "end"), "nested too deeply"),
+        (Response("a" * 30_000), "sent more than"),
     ],
 )
 def test_what_cannot_be_read_is_named(web, monkeypatch, response, message):
-    monkeypatch.setattr(http, "MAX_DOWNLOAD", 1000)
+    monkeypatch.setattr(http, "MAX_DOWNLOAD", 20_000)
     web.pages["/a"] = response
     with pytest.raises(ToolError, match=message):
         read()
@@ -268,6 +277,17 @@ def test_a_retracted_paper_is_marked_on_the_web_too(web, engine, openalex_servin
     for output in (read(), run_tool("search_web", {"query": "quasars"})):
         assert output.sources[0].retracted and "RETRACTED" in output.text
     assert (read().sources[0].authors, read().sources[0].date) == (("Ann Author",), "2024-05-01")
+
+
+def test_a_link_to_arxiv_is_read_as_a_paper(web, arxiv_serving):
+    paper = {"id": "2401.00001", "title": "Tides", "abstract": "They turn.", "pdf": make_pdf("Ebb")}
+    web.allow(arxiv_serving(Arxiv([paper])))
+    found = [read(f"https://arxiv.org/{form}/2401.00001").sources[0] for form in ("abs", "pdf")]
+    assert [(s.id, s.passage) for s in found] == [
+        ("arXiv:2401.00001", "They turn."),
+        ("arXiv:2401.00001", "Ebb"),
+    ]
+    assert not web.dialled
 
 
 def test_a_search_result_can_be_cited_and_read(web, engine):

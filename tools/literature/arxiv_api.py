@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
@@ -10,16 +10,18 @@ from inquiro.base import settings
 from inquiro.base.errors import ToolError
 from inquiro.tools.literature import cache, identifiers
 from inquiro.tools.literature.pace import paced_download
-from inquiro.tools.literature.paper import Paper
+from inquiro.tools.literature.paper import Page, Paper
 
 if TYPE_CHECKING:
     import arxiv
 
 _ATOM = "{http://www.w3.org/2005/Atom}"
 _TOTAL = "{http://a9.com/-/spec/opensearch/1.1/}totalResults"
+# arXiv has no field for this. A paper about retractions, or pulled from a conference, is not one.
 _WITHDRAWN = re.compile(
-    r"^\W*(withdrawn|retracted)\b|\b(paper|article|manuscript|submission|preprint|work) "
-    r"(has been|was|is)( being)? (withdrawn|retracted)\b",
+    r"(?:^\W*|\b(?:this|the) )(?:(?:paper|article|manuscript|submission|preprint|work) )?"
+    r"(?:(?:has been|was|is)(?: being)? )?(?:withdrawn|retracted)"
+    r"(?=$|[^\w ]| (?:by|due|because|since|as|for|owing|pending|after|from arxiv)\b)",
     re.IGNORECASE,
 )
 
@@ -28,40 +30,36 @@ class RefusedError(ToolError):
     """arXiv found fault with the request itself, so it is no use asking elsewhere."""
 
 
-@dataclass(frozen=True)
-class Page:
-    papers: list[Paper]
-    total: int  # of the papers that match, on this page or not
-
-
 def address() -> str:
     return settings.address("INQUIRO_ARXIV_URL", "https://export.arxiv.org/api/query")
 
 
 def search(query: str, size: int, newest: bool, deadline: float | None) -> Page:
-    key = (address(), query, size, newest)
-    if kept := cache.get(*key):
-        return Page([Paper.from_json(paper) for paper in kept["papers"]], kept["total"])
+    if kept := cache.get(key := _key(query, size, newest)):
+        return Page.from_json(kept)
     page = _request(query, [], size, newest, deadline)
-    cache.put(asdict(page), *key)
+    cache.put({key: asdict(page)})
     return page
 
 
 def lookup(ids: list[str], deadline: float | None) -> dict[str, Paper]:
     """The papers that exist, by the id asked for. arXiv leaves out the others without a word."""
-    found = {id: Paper.from_json(kept) for id in ids if (kept := cache.get(address(), id))}
+    found = {id: Paper.from_json(kept) for id in ids if (kept := cache.get(_key(id)))}
     if missing := [id for id in ids if id not in found]:
-        for paper in _request("", missing, len(missing), False, deadline).papers:
-            for id in {paper.arxiv_id, identifiers.unversioned(paper.arxiv_id)} & {*missing}:
-                found[id] = paper
-                cache.put(asdict(paper), address(), id)
+        papers = _request("", missing, len(missing), False, deadline).papers
+        sent = {id: p for p in papers for id in (identifiers.unversioned(p.arxiv_id), p.arxiv_id)}
+        found |= {id: sent[id] for id in missing if id in sent}
+        cache.put({_key(id): asdict(sent[id]) for id in missing if id in sent})
     return {id: found[id] for id in ids if id in found}
 
 
 def remember(papers: list[Paper]) -> None:
     """Save a request, and its wait, for when one of a search's results is read."""
-    for paper in papers:
-        cache.put(asdict(paper), address(), identifiers.unversioned(paper.arxiv_id))
+    cache.put({_key(identifiers.unversioned(paper.arxiv_id)): asdict(paper) for paper in papers})
+
+
+def _key(*request: object) -> str:
+    return f"{address()} {request}"
 
 
 def _request(query: str, ids: list[str], size: int, newest: bool, deadline: float | None) -> Page:
@@ -126,7 +124,7 @@ def _paper(result: "arxiv.Result") -> Paper:
         abstract=abstract,
         doi=next(iter(identifiers.dois(result.doi or "")), ""),
         venue=" ".join((result.journal_ref or "").split()),
-        retracted=any(map(_WITHDRAWN.search, (result.comment or "", abstract[:60]))),
+        retracted=bool(_WITHDRAWN.search(result.comment or "") or _WITHDRAWN.match(abstract)),
         arxiv_id=versioned,
         full_text_url=result.pdf_url or "",
     )

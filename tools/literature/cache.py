@@ -5,6 +5,7 @@ import json
 import os
 import time
 import uuid
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -17,30 +18,32 @@ MAX_ENTRIES = 1000
 MAX_BYTES = 100 * 2**20
 
 
-def get(*key: object) -> Any:
+def get(key: str) -> Any:
     """What was put under a key, or None. A key starts with the service's address."""
-    path = _path(key)
+    path = _folder() / _name(key)
     with suppress(OSError, ValueError):
         if abs(time.time() - path.stat().st_mtime) < HOURS * 3600:
             return json.loads(path.read_bytes())
     return None
 
 
-def put(value: object, *key: object) -> None:
-    path = _path(key)
-    draft = path.with_suffix(f".{uuid.uuid4().hex}")
+def put(entries: Mapping[str, object]) -> None:
+    folder = _folder()
     with suppress(OSError):
-        try:
+        for key, value in entries.items():
+            draft = folder / uuid.uuid4().hex
             draft.write_text(json.dumps(value), encoding="ascii")
-            draft.replace(path)  # so that no other process reads half of it
-        finally:
-            draft.unlink(missing_ok=True)
-        _prune(path.parent)
+            draft.replace(folder / _name(key))  # so that no other process reads half of it
+    with suppress(OSError):
+        _prune(folder)
 
 
-def _path(key: tuple[object, ...]) -> Path:
-    digest = hashlib.sha256(json.dumps([FORMAT, *key]).encode()).hexdigest()
-    return settings.home("cache", "literature") / f"{digest}.json"
+def _folder() -> Path:
+    return settings.home("cache", "literature")
+
+
+def _name(key: str) -> str:
+    return f"{hashlib.sha256(key.encode()).hexdigest()}.{FORMAT}.json"
 
 
 def _prune(folder: Path) -> None:

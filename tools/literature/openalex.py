@@ -5,14 +5,13 @@ import re
 from collections.abc import Iterable
 from dataclasses import asdict, replace
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 from inquiro.base import settings
 from inquiro.base.errors import ToolError
 from inquiro.tools.http import download
 from inquiro.tools.literature import cache, identifiers
-from inquiro.tools.literature.arxiv_api import Page
-from inquiro.tools.literature.paper import Paper
+from inquiro.tools.literature.paper import Page, Paper
 from inquiro.tools.literature.query import Query
 from inquiro.tools.output import Json
 
@@ -35,9 +34,7 @@ def lookup(id: str, deadline: float | None) -> Paper | None:
 
 def search(query: Query, size: int, deadline: float | None, **more: str) -> Page:
     """Works with every word or, failing that, any. `more` holds `cites` or `sort`."""
-    names = [*(name[-1] for name in query.authors)]
-    names += (term.text for term in query.expression.terms if term.field == "au")
-    filters = [f"raw_author_name.search:{name}" for name in names]
+    filters = [f"raw_author_name.search:{name}" for name in query.family_names]
     limits = {
         "cites": more.get("cites"),
         "from_publication_date": query.since,
@@ -69,8 +66,8 @@ def mark_retracted(papers: Iterable[Paper], deadline: float | None) -> tuple[lis
 def _works(path: str, given: dict[str, str], deadline: float | None, seconds: float = 15) -> Page:
     url = settings.address("INQUIRO_OPENALEX_URL", "https://api.openalex.org") + path
     params = {name: value for name, value in given.items() if value} | {"select": _SELECT}
-    if kept := cache.get(url, params):
-        return Page([Paper.from_json(paper) for paper in kept["papers"]], kept["total"])
+    if kept := cache.get(key := f"{url}?{urlencode(params)}"):
+        return Page.from_json(kept)
     reply = download(
         "OpenAlex",
         url,
@@ -91,7 +88,7 @@ def _works(path: str, given: dict[str, str], deadline: float | None, seconds: fl
         page = Page([_paper(work) for work in works], total)
     except (AttributeError, LookupError, TypeError, ValueError):
         raise ToolError("OpenAlex sent something other than papers.") from None
-    cache.put(asdict(page), url, params)
+    cache.put({key: asdict(page)})
     return page
 
 

@@ -55,3 +55,13 @@ class Paper:
             "" if self.cited_by is None else f"cited by {self.cited_by}",
         )
         return f"{self.label}\n{' | '.join(filter(None, facts))}".strip()
+
+
+@dataclass(frozen=True)
+class Page:
+    papers: list[Paper]
+    total: int  # of the papers that match, on this page or not
+
+    @classmethod
+    def from_json(cls, fields: Json) -> Self:
+        return cls([Paper.from_json(paper) for paper in fields["papers"]], fields["total"])

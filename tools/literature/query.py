@@ -43,6 +43,11 @@ class Query:
         return list(dict.fromkeys(filter(None, found)))
 
     @property
+    def family_names(self) -> list[str]:
+        in_query = (term.text.split() for term in self.expression.terms if term.field == "au")
+        return [name[-1] for name in (*self.authors, *in_query)]
+
+    @property
     def title(self) -> str:
         """The title that this may be: its longest quoted phrase, or else all of it."""
         if not self.expression.deliberate:
@@ -128,7 +133,7 @@ def parse(
     if first and last and first > last:
         raise ToolError("since is later than until, so no paper could match.")
     text = unicodedata.normalize("NFC", text).strip()
-    names = re.split(r"[,;&]|\band\b", re.sub(r"\bet al\b", "", author or ""))
+    names = re.split(r"[,;&]|\band\b", syntax.ET_AL.sub("", author or ""))
     spelled = (
         [word for word in syntax.words(name.replace(".", " ")) if word[1:]] for name in names
     )

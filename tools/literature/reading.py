@@ -75,7 +75,7 @@ def _full_text(paper: Paper, deadline: float | None) -> tuple[str, list[Stretch]
         except ToolError as error:
             failures.append(f"{form}: {error}")
         else:
-            cache.put([(s.text, s.headings, s.page) for s in stretches], url)
+            cache.put({url: [(s.text, s.headings, s.page) for s in stretches]})
             return form, stretches
     raise ToolError(" ".join(failures))
 

@@ -42,7 +42,7 @@ def journals(query: Query, cites: str, deadline: float | None) -> Output:
         return _citing(cites, query, deadline)
     if ids := _any_ids(query.text):
         return _by_id(ids, deadline, ask_arxiv=False)
-    if not query.subject.strip():
+    if not _has_words(query):
         raise ToolError("Give some words or a DOI as the query, or a paper as cites.")
     papers, notes = _from_openalex(query, False, 5, deadline)
     return _results(papers, "OpenAlex", False, notes if papers else [_NOTHING])
@@ -124,7 +124,7 @@ def _from_openalex(
 def _instead_of_arxiv(
     query: Query, newest: bool, count: int, failure: ToolError, deadline: float | None
 ) -> Output:
-    if not (query.keywords or query.title or query.authors):
+    if not _has_words(query):
         raise failure
     try:
         papers, notes = _from_openalex(query, newest, count, deadline)
@@ -180,6 +180,10 @@ def _lookup(
         raise ToolError(" ".join(notes).strip())
     papers, checked = openalex.mark_retracted(found.values(), deadline)
     return papers, catalogue, [*notes, checked]
+
+
+def _has_words(query: Query) -> bool:
+    return bool(query.keywords or query.title or query.family_names)
 
 
 def _any_ids(text: str) -> list[str]:

@@ -26,9 +26,10 @@ _FILLER = frozenset(
         its may me might more most my no nor not of on or other our over should since so some such
         than that the their them then there these they this those through to until upon us versus
         via vs was we were what when where whether which while who whom whose why will with within
-        without would you your al et find latest papers please recent use used using wrote""",
+        without would you your find latest papers please recent use used using wrote""",
     )
 )
+ET_AL = re.compile(r"\bet al\b")
 YEAR = re.compile(r"(?:19|20)\d\d(?:-(?:20)?\d\d)?")
 
 
@@ -53,9 +54,8 @@ class Expression:
 
 
 def read(text: str) -> Expression:
-    text = text.translate(_TYPOGRAPHY)
     found = Expression()
-    tokens = _TOKEN.finditer(text)
+    tokens = _TOKEN.finditer(ET_AL.sub("", text.translate(_TYPOGRAPHY)))
     found.text = _group(tokens, "all", found, nested=False)
     return found
 

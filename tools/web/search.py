@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from dataclasses import replace
 
 import ddgs
 from ddgs.exceptions import DDGSException
@@ -34,6 +35,8 @@ def search(query: str, context: Context) -> Output:
         ) from None
     pages = {page.url: page for page in map(_page, hits) if _USABLE.fullmatch(page.url)}
     found, checked = openalex.mark_retracted(list(pages.values())[:RESULTS], context.deadline)
+    # A publisher's URL can run on past its DOI, so one that nothing confirms is not shown.
+    found = [page if page.retracted else replace(page, doi="") for page in found]
     if not found:
         raise ToolError("The web search gave no page that can be read. Try other words.")
     summary = f"Web results: {len(found)}. These are snippets; read_page gives a page's text."
