@@ -53,14 +53,14 @@ class Model:
         )
 
     def _prompt(self, request: Request, guided: bool) -> tuple[str, CallRules | None]:
-        template = self.template
+        template, as_text = self.template, self.vocabulary.as_text
         if not request.tools:
             return template.render(request), None
         if guided and not template.has_tools:
-            simpler, schemas = guide.next_step(request)
-            if not schemas:
-                return template.render(simpler), CallRules({})
-            return template.render_call(simpler), CallRules(schemas, required=True)
+            step = guide.next_step(request)
+            begun = template.call_format.opener if step.schemas else as_text(step.begun)
+            rules = CallRules(step.schemas, required=bool(step.schemas))
+            return template.render(step.request, begun), rules
         # A schema's grammar also fixes the order of the keys. A model trained to call tools has its
         # own order, and would silently lose the optional arguments that it had passed over.
         schemas = {

@@ -40,9 +40,9 @@ class Reader:
         self.finished = False
         self._vocabulary, self._format, self._rules = vocabulary, template.call_format, rules
         self._spell = vocabulary.speller()
-        self._think, self._unthink = template.reasoning_tags or ("", "")
+        self._think, self._unthink = template.reasoning_tags
         self._opener = self._format.opener if rules else ""
-        self._thinking = bool(self._think) and prompt.rstrip().endswith(self._think)
+        self._thinking = template.starts_in_reasoning(prompt)
         self._held = ""  # what may yet turn out to be markup
         self._trim = self._thinking  # white space after a tag is layout
         self._matcher: LLMatcher | None = None

@@ -43,7 +43,7 @@ class Template:
     Attributes:
         has_tools: The template shows the model its tools.
         call_format: The template's own, if it has one with JSON arguments, or the common one.
-        reasoning_tags: What opens and closes the model's reasoning, if it reasons.
+        reasoning_tags: What opens and closes the model's reasoning; empty if it does not reason.
     """
 
     def __init__(self, tokenizer: Any, vocabulary: Vocabulary, *, thinking: bool) -> None:
@@ -52,7 +52,7 @@ class Template:
         self._tokenizer, self._vocabulary = tokenizer, vocabulary
         self._options = {} if thinking else {"enable_thinking": False}
         known = f"{tokenizer.chat_template} {' '.join(vocabulary.controls)}"
-        self.reasoning_tags = next((tags for tags in _REASONING_TAGS if tags[1] in known), None)
+        self.reasoning_tags = next((tags for tags in _REASONING_TAGS if tags[1] in known), ("", ""))
         system = {"role": "system", "content": "PROBE_SYSTEM"}
         self._takes_system = "PROBE_SYSTEM" in self._probe(system, _QUESTION)
         self.has_tools = _TOOL.description in self._probe(_QUESTION)
@@ -65,7 +65,8 @@ class Template:
         twice = call | {"tool_calls": call["tool_calls"] * 2}
         self.takes_parallel_calls = not self._own_format or bool(self._probe(asked, twice))
 
-    def render(self, request: Request) -> str:
+    def render(self, request: Request, begun: str = "") -> str:
+        """The prompt. A reply that has `begun` with some text or markup does not reason first."""
         system, tools = request.system, request.tools
         if self._own_format:
             turns = _native(request.messages)
@@ -75,18 +76,15 @@ class Template:
         if system:
             turns.insert(0, {"role": "system" if self._takes_system else "user", "content": system})
         try:
-            return self._apply(self._alternating(turns), tools, add_generation_prompt=True)
-        except (TemplateError, ValueError) as error:
-            raise ServiceError(
-                f"The model's chat template refused the messages: {error}"
-            ) from error
-
-    def render_call(self, request: Request) -> str:
-        """The prompt for a reply that has already begun a call, without reasoning first."""
-        prompt = self.render(request)
-        if self.reasoning_tags and prompt.rstrip().endswith(self.reasoning_tags[0]):
+            prompt = self._apply(self._alternating(turns), tools, add_generation_prompt=True)
+        except (TemplateError, TypeError, ValueError) as error:
+            raise ServiceError(f"The model's chat template refused the request: {error}") from error
+        if begun and self.starts_in_reasoning(prompt):
             prompt += f"{self.reasoning_tags[1]}\n\n"
-        return prompt + self.call_format.opener
+        return prompt + begun
+
+    def starts_in_reasoning(self, prompt: str) -> bool:
+        return any(self.reasoning_tags) and prompt.rstrip().endswith(self.reasoning_tags[0])
 
     def _alternating(self, turns: list[Json]) -> list[Json]:
         """Strict templates refuse an empty reply, and two turns in a row from the same side."""
