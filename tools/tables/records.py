@@ -1,0 +1,78 @@
+"""Parquet, JSON Lines and JSON."""
+
+import json
+import shutil
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from inquiro.base.errors import ToolError
+from inquiro.tools.tables.engine import (
+    Connection,
+    cause,
+    file_literal,
+    identifier,
+    literal,
+    parquet,
+)
+from inquiro.tools.tables.model import MAX_COLUMNS, Field, Raw
+from inquiro.tools.tables.text import open_text
+
+
+def read_parquet(db: Connection, path: Path) -> Raw:
+    rows = db.sql(f"FROM {parquet(path)}")
+    fields = [Field(n, type=str(t)) for n, t in zip(rows.columns, rows.types, strict=True)]
+    columns = ", ".join(f"{identifier(field.name)} AS c{i}" for i, field in enumerate(fields))
+    return Raw(fields, lambda _: f"(SELECT {columns} FROM {parquet(path)})")
+
+
+def read_json(db: Connection, path: Path, scratch: Path) -> Raw:
+    """Records, one a line or in an array; or one object that holds the columns or the records."""
+    copy = scratch / "records.json"
+    with open_text(path) as text, copy.open("w", encoding="utf-8", newline="") as file:
+        shutil.copyfileobj(text, file)
+    if (data := _whole_object(copy)) is not None:
+        from inquiro.tools.tables.arrays import read_object
+
+        return read_object(db, data)
+    source = f"read_json({file_literal(copy)}, hive_partitioning = false, records = true"
+    try:
+        keys = db.sql(
+            f"FROM {source}, sample_size = -1, maximum_depth = 1, field_appearance_threshold = 0, "
+            f"map_inference_threshold = {MAX_COLUMNS + 1})"
+        ).columns
+    except duckdb.Error as error:
+        raise ToolError(
+            f"it is not JSON records: {cause(error).replace(str(copy), path.name)}"
+        ) from None
+    # As text, values meet the same checks as a CSV file's; DuckDB would guess at dates.
+    types = ", ".join(f"{literal(key)}: 'VARCHAR'" for key in keys)
+    columns = ", ".join(f"{identifier(key)} AS c{i}" for i, key in enumerate(keys))
+    relation = f"(SELECT {columns} FROM {source}, columns = {{{types}}}))"
+    return Raw([Field(key) for key in keys], lambda _: relation)
+
+
+def _whole_object(path: Path) -> Any:
+    """The table that a file of one JSON value holds, unless that is plainly records."""
+    with path.open(encoding="utf-8") as file:
+        start = file.read(1 << 16).lstrip()
+        if not start:
+            raise ToolError("it is empty.")
+        if start[0] == "[" and start[1:].lstrip().startswith("{") or "}\n{" in start:
+            return None
+        try:
+            data = json.loads(start + file.read())
+        except (ValueError, RecursionError):
+            return None
+    if isinstance(data, dict):
+        nested = [value for value in data.values() if isinstance(value, list | dict)]
+        if {"columns", "data"} <= data.keys():  # pandas' "split"
+            return [dict(zip(data["columns"], row, strict=True)) for row in data["data"]]
+        if nested and len(nested) == len(data) and all(isinstance(v, dict) for v in nested):
+            index = dict.fromkeys(key for value in nested for key in value)  # pandas' default
+            return {"index": list(index)} | {k: list(map(v.get, index)) for k, v in data.items()}
+        lists = {key: value for key, value in data.items() if isinstance(value, list)}
+        records = [value for value in lists.values() if value and isinstance(value[0], dict)]
+        return max(records, key=len) if records else lists or [data]
+    return data
