@@ -190,7 +190,7 @@ class Parser:
             value = quantity.in_si(Quantity(Fraction(1), {unit: Fraction(1)}))
             self.notes[f"{name} is the {unit.name.replace('_', ' ')}, {value}"] = None
             return value
-        if (found := units.find("degree" if name == "°" else name)) is None:
+        if (found := units.find(name)) is None:
             raise ToolError(f"{name} is not a known constant, linear unit or list. {self._lists()}")
         self._unit_at = self._at
         return Quantity(Fraction(1), {found: Fraction(1)}, "unit")

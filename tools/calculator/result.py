@@ -9,7 +9,7 @@ from inquiro.base.errors import ToolError
 from inquiro.tools.calculator import exact
 from inquiro.tools.calculator.parser import Parser
 from inquiro.tools.calculator.quantity import Quantity, tidy
-from inquiro.tools.output import Output, Table
+from inquiro.tools.output import Json, Output, Table
 
 MAX_SHOWN = 100
 
@@ -30,7 +30,7 @@ def evaluate(expression: str, tables: Mapping[str, Table]) -> Output:
     notes = list(parser.notes)
     sizes = [item and _json(item.size) for item in items]
     units = [item.unit for item in items if item]
-    data = {"value": sizes, "unit": units[0] if len(set(units)) == 1 else units}
+    data: Json = {"value": sizes, "unit": units[0] if len(set(units)) == 1 else units}
     if isinstance(value, Quantity):
         data["value"] = sizes[0]
     else:

@@ -29,7 +29,6 @@ _CONSTANTS = {
 CONSTANTS = {short: name for name, rest in _CONSTANTS.items() for short in [name, *rest.split()]}
 # Those of the Sun and planets are the nominal values of IAU 2015 Resolution B3.
 _ADDED = (
-    "decade = 10 * year = decade",  # Pint's is a factor of ten in frequency
     "solar_mass = 1.3271244e20 m**3 / s**2 / gravitational_constant = M_sun = Msun",
     "earth_mass = 3.986004e14 m**3 / s**2 / gravitational_constant = M_earth",
     "jupiter_mass = 1.2668653e17 m**3 / s**2 / gravitational_constant = M_jup",
@@ -39,6 +38,11 @@ _ADDED = (
     "solar_luminosity = 3.828e26 W = L_sun = Lsun",
     "jansky = 1e-26 W / m**2 / Hz = Jy",
 )
+# Pint's decade is a factor of ten, and its symbol for a year is a.
+_RENAMED = {"°": "degree", "decade": "decayear", "decades": "decayear"}
+_SYMBOLS = {"decayear": "decade"} | {
+    f"{prefix}year": f"{letter}yr" for prefix, letter in (("", ""), ("mega", "M"), ("giga", "G"))
+}
 _LOCK = threading.Lock()  # a Pint registry changes as it is read
 
 
@@ -60,11 +64,11 @@ def find(name: str) -> Unit | None:
     with _LOCK:
         registry = _registry()
         try:
-            name = registry.get_name(name)
+            name = registry.get_name(_RENAMED.get(name, name))
             zero, one, two = (
                 registry.Quantity(Fraction(x), name).to_base_units() for x in range(3)
             )
-            symbol = registry.get_symbol(name)
+            symbol = _SYMBOLS.get(name) or registry.get_symbol(name)
         except (pint.PintError, TypeError, AttributeError):
             return None
     offset, factor = Fraction(zero.magnitude), Fraction(one.magnitude - zero.magnitude)
@@ -73,7 +77,6 @@ def find(name: str) -> Unit | None:
     if (in_pi := (factor / PI).limit_denominator(10**10)) and abs(in_pi * PI / factor - 1) < 1e-40:
         factor = in_pi * PI  # so that 180 deg is this calculator's pi, to the last digit
     base = tuple(sorted((part, Fraction(power)) for part, power in one.unit_items()))
-    symbol = symbol[:-1] + "yr" if name.endswith("year") and symbol[-1] == "a" else symbol
     return Unit(name, symbol, factor, offset, base)
 
 
@@ -87,7 +90,7 @@ def named(name: str) -> Unit:
 def _registry() -> Any:
     import pint
 
-    registry: Any = pint.UnitRegistry(non_int_type=Fraction, on_redefinition="ignore")
+    registry: Any = pint.UnitRegistry(non_int_type=Fraction)
     for definition in _ADDED:
         registry.define(definition)
     return registry

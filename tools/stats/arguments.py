@@ -23,7 +23,7 @@ class Law(BaseModel):
     distribution: Distribution
     parameters: list[float] | None = Field(
         None,
-        description="[mean, sd] (of the logs for lognormal), [mean] or [low, high]. Omit to fit.",
+        description="[mean, sd] (lognormal: of the logs), [mean] or [low, high]; omit to fit",
     )
 
 

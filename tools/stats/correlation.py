@@ -8,7 +8,7 @@ from scipy import special
 
 from inquiro.base.errors import ToolError
 from inquiro.tools.context import Context
-from inquiro.tools.output import Output
+from inquiro.tools.output import Json, Output
 from inquiro.tools.stats import dependence
 from inquiro.tools.stats.arguments import Correlation
 from inquiro.tools.stats.rows import Rows, read_named
@@ -27,7 +27,7 @@ def run(
         raise ToolError(f"Give from 2 to {MAX_COLUMNS} different columns.")
     alpha, rows = context.alpha, read_named(context, table, names, where)
     pairs = list(combinations(range(len(names)), 2))
-    results = with_holm([_test(rows.only(*pair).usable(), method, alpha) for pair in pairs])
+    results = with_holm([pair_test(rows.only(*pair).usable(), method, alpha) for pair in pairs])
     verdicts, lines, data = [], [], []
     for pair, result in zip(pairs, results, strict=True):
         x, y = (rows.columns[at].name for at in pair)
@@ -49,7 +49,7 @@ def run(
     return report(finding, [*lines, *rows.notes], {"pairs": data}, results, alpha)
 
 
-def _test(rows: Rows, method: Correlation, alpha: float) -> Result:
+def pair_test(rows: Rows, method: Correlation, alpha: float) -> Result:
     names, n = " and ".join(column.name for column in rows.columns), len(rows)
     if n < 3:
         raise ToolError(f"A correlation needs 3 pairs or more; {names} have {rows.counts}.")
@@ -60,7 +60,7 @@ def _test(rows: Rows, method: Correlation, alpha: float) -> Result:
     r, p = coefficient(x, y, method)
     inflation = dependence.joint_inflation(x, y) if rows.series else 1.0
     effective = n / inflation
-    figures = {"n": n, "dropped": rows.dropped, "ci": _interval(r, effective, method, alpha)}
+    figures: Json = {"n": n, "dropped": rows.dropped, "ci": _interval(r, effective, method, alpha)}
     if method == "pearson":
         figures["r_squared"] = r * r
     if inflation > 1:

@@ -1,5 +1,6 @@
 """A table of counts, from rows of categories, from totals, or as the user wrote it."""
 
+import math
 from dataclasses import dataclass, replace
 from itertools import compress
 
@@ -30,7 +31,7 @@ class Counts:
         return int(self.cells.sum())
 
     def without_empty(self) -> "Counts":
-        rows, columns = self.cells.any(axis=1), self.cells.any(axis=0)
+        rows, columns = self.cells.sum(axis=1) > 0, self.cells.sum(axis=0) > 0
         if rows.all() and columns.all():
             return self
         return replace(
@@ -53,11 +54,9 @@ def of_typed(context: Context, typed: list[Given]) -> Counts:
         rows = [np.array(row, dtype=float) for row in typed]
     if len({len(row) for row in rows}) > 1 or max(len(rows), len(rows[0])) > labels.MAX_LEVELS:
         raise ToolError(f"Give up to {labels.MAX_LEVELS} rows of counts, all of one length.")
-    names = [
-        [f"{kind} {at + 1}" for at in range(n)]
-        for kind, n in (("row", len(rows)), ("column", len(rows[0])))
-    ]
-    return Counts(_whole(np.array(rows)), *names, one_way=len(rows) == 1)
+    row_names = [f"row {at + 1}" for at in range(len(rows))]
+    column_names = [f"column {at + 1}" for at in range(len(rows[0]))]
+    return Counts(_whole(np.array(rows)), row_names, column_names, one_way=len(rows) == 1)
 
 
 def of_table(
@@ -78,9 +77,10 @@ def of_table(
     shape = [len(found) for found in levels]
     cell = np.ravel_multi_index(places, shape)
     weights = [_whole(column.values) for column in rows.columns[len(factors) :]]
-    sums = [np.bincount(cell, w, np.prod(shape)).astype(int) for w in weights or [None]]
+    each = weights or [np.ones(len(rows))]
+    sums = [np.bincount(cell, weight, math.prod(shape)).astype(np.int64) for weight in each]
     if len(factors) == 2:
-        counts = Counts(sums[0].reshape(shape), *levels, title=" and ".join(factors))
+        counts = Counts(sums[0].reshape(shape), levels[0], levels[1], " and ".join(factors))
     elif len(totals) > 1:
         counts = Counts(np.array(sums).T, levels[0], totals, f"{factors[0]} and the outcome")
     else:

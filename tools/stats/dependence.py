@@ -6,6 +6,7 @@ import numpy as np
 
 MIN_LENGTH = 8  # below this, autocorrelation cannot be told from chance
 MIN_EFFECTIVE = 3
+_CLEAR = 2.0  # standard errors of a lag-1 autocorrelation
 _NEGLIGIBLE = 0.02
 
 
@@ -28,7 +29,7 @@ def inflation(series: np.ndarray, weights: np.ndarray | None = None, *, fitted: 
         return 1.0
     observed = lag_one(series)
     phi = min(observed + (fitted + (fitted + 2) * observed) / (n - fitted), 1 - 1 / n)
-    if observed + fitted / n < max(1.645 / math.sqrt(n), _NEGLIGIBLE):
+    if observed + fitted / n < max(_CLEAR / math.sqrt(n), _NEGLIGIBLE):
         return 1.0
     lags = np.arange(1, n)
     shared = 1 - lags / n if weights is None else _autocorrelation(weights)

@@ -162,10 +162,10 @@ def _pair_verdict(
 def _paired(
     context: Context, given: list[Given], test: GroupTest | None, alternative: Alternative
 ) -> Output:
-    names = names_of(context, given)
-    rows = _pair_rows(context, given, names).usable()
+    rows = _pair_rows(context, given).usable()
     first, second = rows.columns
-    require_one_unit([first.unit, second.unit])
+    names = names_of(context, given, rows.columns)
+    require_one_unit(rows.columns)
     # In binary, 20.6 - 18.4 and 12.3 - 10.1 differ; ties and zeros need them equal.
     size = max(np.abs(column.values).max(initial=1e-280) for column in rows.columns)
     steps = np.round(first.values - second.values, 13 - math.floor(math.log10(size)))
@@ -183,13 +183,13 @@ def _paired(
     return _report(finding, samples, [result], notes, {}, context.alpha)
 
 
-def _pair_rows(context: Context, given: list[Given], names: list[str]) -> Rows:
+def _pair_rows(context: Context, given: list[Given]) -> Rows:
     match given:
         case [Reference() as a, Reference() as b] if (a.table, a.where) == (b.table, b.where):
             wanted: list[Wanted] = [(a.column, "number"), (b.column, "number")]
             return read_rows(context, a.table, wanted, a.where)
     filtered = any(isinstance(one, Reference) and one.where for one in given)
-    return side_by_side([given_rows(context, one) for one in given], names, filtered=filtered)
+    return side_by_side([given_rows(context, one) for one in given], filtered=filtered)
 
 
 def _report(

@@ -41,5 +41,7 @@ def _test(sample: Sample, scores: np.ndarray, notes: list[str]) -> Result:
             f"The test used {len(spaced)} evenly spaced values, which are near independent."
         )
     if len(spaced) <= _SHAPIRO_UP_TO:
-        return Result("Shapiro-Wilk test", "W", *map(float, stats.shapiro(spaced)))
-    return Result("D'Agostino-Pearson test", "K2", *map(float, stats.normaltest(spaced)))
+        name, symbol, test = "Shapiro-Wilk test", "W", stats.shapiro(spaced)
+    else:
+        name, symbol, test = "D'Agostino-Pearson test", "K2", stats.normaltest(spaced)
+    return Result(name, symbol, float(test.statistic), float(test.pvalue))

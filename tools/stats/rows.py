@@ -7,12 +7,13 @@ import numpy as np
 
 from inquiro.base.errors import ToolError
 from inquiro.tools.context import Context
-from inquiro.tools.stats import time_axis
+from inquiro.tools.stats import dependence, time_axis
 from inquiro.tools.tables.catalog import Scope
 from inquiro.tools.tables.columns import Column, Wanted, read_columns
 from inquiro.tools.tables.engine import NUMBERS
 
 _MAX_AXES = 5
+_SCREENED = 100_000
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class Rows:
     columns: list[Column]
     axes: list[Column]
     dropped: int = 0
-    series: bool = False  # one row for each time, in order
+    series: bool = False  # a time series, in order
 
     def __len__(self) -> int:
         return len(self.columns[0].values)
@@ -49,9 +50,19 @@ class Rows:
         rows = self if complete.all() else self.take(complete)
         rows = replace(rows, dropped=len(self) - len(rows))
         for axis in rows.axes:
-            if (order := time_axis.series_order(axis)) is not None:
+            if rows._may_depend(axis) and (order := time_axis.series_order(axis)) is not None:
                 return replace(rows.take(order), series=True)
         return rows
+
+    def _may_depend(self, axis: Column) -> bool:
+        """Ordering millions of rows is slow, so first see whether the earliest show any memory."""
+        if len(self) < 4 * _SCREENED or any(c.values.dtype == object for c in self.columns):
+            return True
+        early = np.flatnonzero(axis.values < np.partition(axis.values, _SCREENED)[_SCREENED])
+        early = early[time_axis.time_order(axis.values[early])]
+        return not len(early) or any(
+            dependence.inflation(c.values[early]) > 1 for c in self.columns
+        )
 
 
 def _present(values: np.ndarray) -> np.ndarray:
@@ -90,19 +101,20 @@ def read_named(context: Context, table: str | None, names: list[str], where: str
     if table:
         return read_rows(context, table, [(name, "number") for name in names], where)
     each = [read_rows(context, name, [(None, "number")], where) for name in names]
-    return side_by_side(each, names, filtered=bool(where))
+    rows = side_by_side(each, filtered=bool(where))
+    renamed = [replace(c, name=name) for c, name in zip(rows.columns, names, strict=True)]
+    return replace(rows, columns=renamed)
 
 
-def side_by_side(each: list[Rows], names: list[str], *, filtered: bool) -> Rows:
+def side_by_side(each: list[Rows], *, filtered: bool) -> Rows:
     """Single columns from different places, paired by position where that cannot be wrong."""
     if len({len(rows) for rows in each}) > 1:
-        sizes = ", ".join(f"{name} has {len(r)}" for name, r in zip(names, each, strict=True))
-        raise ToolError(f"The values do not pair up: {sizes}.")
+        sizes = " and ".join(str(len(rows)) for rows in each)
+        raise ToolError(f"Samples of {sizes} values do not pair up.")
     times = [rows.axes[0].values for rows in each if rows.axes]
     if filtered or not all(np.array_equal(t, times[0], equal_nan=True) for t in times):
         raise ToolError(
             "These values come from different rows, so their pairing is unknown. "
             "Join them into two columns of one table with query_data."
         )
-    columns = [replace(r.columns[0], name=name) for name, r in zip(names, each, strict=True)]
-    return Rows(columns, max((rows.axes for rows in each), key=len))
+    return Rows([rows.columns[0] for rows in each], max((rows.axes for rows in each), key=len))

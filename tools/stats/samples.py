@@ -1,7 +1,7 @@
 """One sample of numbers, from a table or from a list that the user gave."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -107,34 +107,34 @@ def given_rows(context: Context, given: Given) -> Rows:
     return Rows([Column("value", "", np.array(given, dtype=float), ())], [])
 
 
-def names_of(context: Context, given: list[Given]) -> list[str]:
-    """Each named by whatever tells it from the others."""
-    references = [one for one in given if isinstance(one, Reference)]
-    several_tables = len({one.table for one in references}) > 1
+def names_of(context: Context, given: list[Given], columns: list[Column]) -> list[str]:
+    """Each named as the user would know it, and so that it is told from the others."""
+    several_tables = len({one.table for one in given if isinstance(one, Reference)}) > 1
     labels = {tuple(found.values): name for name, found in context.lists.items()}
 
     def name(at: int, one: Given) -> str:
         if not isinstance(one, Reference):
             return labels.get(tuple(one), f"sample {chr(ord('A') + at % 26)}")
-        table = one.table if several_tables or not one.column else None
-        column = None if one.table in context.lists else one.column
-        named = ".".join(filter(None, [table, column])) or one.table
+        if one.table in context.lists:
+            named = one.table
+        else:
+            named = f"{one.table}." * several_tables + columns[at].name
         return f"{named} where {one.where}" if one.where else named
 
     return [name(at, one) for at, one in enumerate(given)]
 
 
 def read_samples(context: Context, given: list[Given], *, at_least: int = 2) -> list[Sample]:
-    samples = [
-        Sample.of(name, given_rows(context, one).usable(), at_least=at_least)
-        for name, one in zip(names_of(context, given), given, strict=True)
-    ]
-    require_one_unit([sample.unit for sample in samples])
-    return samples
+    # Without their times, which would double the memory that large samples hold.
+    each = [replace(given_rows(context, one).usable(), axes=[]) for one in given]
+    columns = [rows.columns[0] for rows in each]
+    require_one_unit(columns)
+    names = names_of(context, given, columns)
+    return [Sample.of(n, rows, at_least=at_least) for n, rows in zip(names, each, strict=True)]
 
 
-def require_one_unit(units: list[str]) -> None:
-    if len(known := sorted(set(units) - {""})) > 1:
+def require_one_unit(columns: list[Column]) -> None:
+    if len(known := sorted({column.unit for column in columns} - {""})) > 1:
         raise ToolError(
             f"The samples are in different units ({', '.join(known)}); "
             "convert one with query_data first."

@@ -14,46 +14,20 @@ DATES = "date"  # the unit of an axis of dates, which counts years from _ORIGIN
 ORDER = "row"  # that of one whose times cannot be read, so that only the file's order is known
 _ORIGIN = np.datetime64("2000-01-01")
 _DAYS_A_YEAR = 365.2425
-_CLOCKS = {
-    "date",
-    "datetime",
-    "timestamp",
-    "year",
-    "yr",
-    "epoch",
-    "jd",
-    "mjd",
-    "bjd",
-    "hjd",
-    "bkjd",
-    "fecha",
-    "año",
-    "datum",
-    "jahr",
-}
-_DURATIONS = {
-    "time",
-    "t",
-    "month",
-    "months",
-    "week",
-    "weeks",
-    "day",
-    "days",
-    "hour",
-    "hours",
-    "years",
-    "tiempo",
-    "zeit",
-}
+_MANY_DATES = 20
+_CLOCKS = re.compile(
+    r"\b(date|datetime|timestamp|year|yr|epoch|(m|b|h|bk)?jd|fecha|año|datum|jahr)\b"
+)
+_DURATIONS = re.compile(r"\b(time|years|(month|week|day|hour)s?|tiempo|zeit)\b")
+_BIRTHS = re.compile(r"birth|\b(born|dob)\b")  # these order people by age, not readings by time
 _CALENDAR = (("year", "yr"), ("month", "mo", "mon"), ("day", "dy"), ("hour", "hr"))
 _UNNAMED = re.compile(r"column[1-3]")
 
 
 def may_hold_times(field: Field) -> bool:
-    if TIMES.fullmatch(field.type) or calendar_part(field.name) is not None:
-        return True
-    return bool(_words(field.name) & (_CLOCKS | _DURATIONS))
+    words = _words(field.name)
+    named = _CLOCKS.search(words) or _DURATIONS.search(words) or calendar_part(words) is not None
+    return bool((named or TIMES.fullmatch(field.type)) and not _BIRTHS.search(words))
 
 
 def may_hold_years(field: Field) -> bool:
@@ -79,37 +53,50 @@ def as_axis(column: Column) -> Column:
         days = (values - _ORIGIN) / np.timedelta64(1, "D")
         return replace(column, unit=DATES, values=days / _DAYS_A_YEAR)
     known = values[np.isfinite(values)]
-    could_be = _UNNAMED.fullmatch(column.name) or _words(column.name) & {"date", "year", "yr"}
+    could_be = _UNNAMED.fullmatch(column.name) or re.search(
+        r"\b(date|year|yr)\b", _words(column.name)
+    )
     if could_be and len(known) and known.min() > 1600 and known.max() < 2400:
         return replace(column, unit="year")
     return column
 
 
 def axes(candidates: list[Column]) -> list[Column]:
-    """The ways to place the rows in time, best first."""
+    """The ways to place the rows in time, finest first."""
     found = [a for a in map(as_axis, candidates) if a.unit or not _UNNAMED.fullmatch(a.name)]
     parts = {calendar_part(a.name): a.values for a in found if a.unit not in (DATES, ORDER)}
     if 0 in parts and 1 in parts:
         days = parts.get(2, 1) - 1 + parts.get(3, 0) / 24
         found.insert(0, Column("date", "year", parts[0] + (parts[1] - 1) / 12 + days / 372, ()))
-    return sorted(found, key=lambda axis: axis.unit != DATES)
+    return sorted(found, key=_fineness, reverse=True) if len(found) > 1 else found
+
+
+def _fineness(axis: Column) -> tuple[int, bool]:
+    return len(np.unique(axis.values[:10_000])), axis.unit == DATES
 
 
 def series_order(axis: Column) -> np.ndarray | slice | None:
-    """What puts the rows in time order, or None if the axis does not make them one series.
+    """What puts the rows in time order, or None if the axis does not make them a series.
 
-    Many rows for one time are a survey. A "time" in uneven steps is likelier to be a measured
-    duration than a clock.
+    Many rows for each of a few times are a survey. A "time" in uneven steps is likelier to be a
+    measured duration than a clock.
     """
     steps = np.diff(axis.values)
     if not (ordered := bool((steps >= 0).all())):
         steps = np.diff(np.sort(axis.values))
-    if not len(steps) or np.mean(steps > 0) < 0.8:
+    moves = np.count_nonzero(steps > 0)
+    if not moves or (moves < 0.8 * len(steps) and (axis.unit != DATES or moves < _MANY_DATES)):
         return None
-    if axis.unit not in (DATES, ORDER, "year") and not _words(axis.name) & _CLOCKS:
-        if np.mean(abs(steps / np.nanmedian(steps) - 1) < 0.25) < 0.6:
-            return None
-    return slice(None) if ordered else np.argsort(axis.values, kind="stable")
+    is_clock = axis.unit in (DATES, ORDER, "year") or _CLOCKS.search(_words(axis.name))
+    if not is_clock and np.mean(abs(steps / np.nanmedian(steps) - 1) < 0.25) < 0.6:
+        return None
+    return slice(None) if ordered and moves == len(steps) else time_order(axis.values)
+
+
+def time_order(times: np.ndarray) -> np.ndarray:
+    """Rows that share a time are shuffled, in case the file has them sorted by value."""
+    shuffled = np.random.default_rng(0).permutation(len(times))
+    return shuffled[np.argsort(times[shuffled], kind="stable")]
 
 
 def show(axis: Column, at: int) -> str:
@@ -119,8 +106,7 @@ def show(axis: Column, at: int) -> str:
     return str(_ORIGIN + seconds).removesuffix("T00:00:00")
 
 
-def _words(name: str) -> set[str]:
-    """Less the unit in brackets. Only a lone t is a time: T is a temperature."""
+def _words(name: str) -> str:
+    """In lower case, less any unit in brackets. A lone t is a time, and T a temperature."""
     bare = re.sub(r"\s*[(\[].*", "", name)
-    words = set(re.split(r"[\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", bare).lower()))
-    return words if bare == "t" else words - {"t"}
+    return "time" if bare == "t" else re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", bare).lower()

@@ -18,10 +18,10 @@ from inquiro.tools.tables.columns import Column, Wanted
 
 
 def run(context: Context, source: Reference, time: str | None) -> Output:
-    [name], alpha = names_of(context, [source]), context.alpha
     rows, notes = _one_row_a_time(_read(context, source, time))
     require_fittable(rows, rows.columns)
     values, times = rows.columns
+    [name], alpha = names_of(context, [source], [values]), context.alpha
     fit = least_squares.fit(times.values, values.values, series=True)
     step = _step(times)
     per = f"{values.unit} per {step}".strip()
@@ -41,6 +41,8 @@ def run(context: Context, source: Reference, time: str | None) -> Output:
     lag_one = 0.0 if fit.exact else dependence.lag_one(fit.residuals)
     if fit.inflation[1] > 1:
         notes.append(dependence_note("the residuals", fit.residuals, fit.inflation[1]))
+    elif len(rows) < dependence.MIN_LENGTH:
+        notes.append("The series is too short to show autocorrelation; none is assumed.")
     else:
         notes.append("The residuals show no clear autocorrelation.")
     start, end = (time_axis.show(times, at) for at in (0, -1))
@@ -66,8 +68,8 @@ def _read(context: Context, source: Reference, time: str | None) -> Rows:
     elif len(Scope(context).fields(source.table)) == 1:
         positions = np.arange(1.0, len(rows) + 1)
         axis = Column("position", "step", positions, ())
-    else:  # the finest, as when a table has both a year and a decimal date
-        axis = max(rows.axes, key=lambda axis: len(np.unique(axis.values)), default=None)
+    else:
+        axis = next((axis for axis in rows.axes if axis.unit != time_axis.ORDER), None)
     if axis is None or axis.unit == time_axis.ORDER:
         raise ToolError(f"Give time: a column of {source.table} that holds dates or numbers.")
     return Rows([rows.columns[0], axis], []).usable()
