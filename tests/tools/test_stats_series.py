@@ -118,15 +118,23 @@ def test_false_positives_stay_near_the_significance_level():
     assert ((rates > 0.02) & (rates < 0.075)).all()
 
 
-def test_a_trend_is_per_year_and_allows_for_autocorrelation():
+@pytest.mark.parametrize("dates", [DAYS, [int(str(day).replace("-", "")) for day in DAYS]])
+def test_a_trend_is_per_year_and_allows_for_autocorrelation(dates):
     x = 2 * STEPS / 365.2425 + persistent(0)
-    output = run("trend", {"time": DAYS, "level (cm)": x}, table="t")
+    output = run("trend", {"date": dates, "level (cm)": x}, table="t")
     peer = stats.linregress(STEPS / 365.2425, x)
     assert (output.data["slope"], output.data["unit"]) == (close(peer.slope), "cm per year")
     assert 2.5 < output.data["standard_error"] / peer.stderr < 4  # 3 in theory
     assert output.data["ci"][0] < 2 < output.data["ci"][1]
     assert (output.data["start"], output.data["end"]) == ("2001-01-01", str(DAYS[-1]))
     assert "rises" in output.finding
+
+
+@pytest.mark.parametrize("columns", [["year", "x"], ["x", "year"]])
+def test_a_correlation_with_time_agrees_with_the_trend(columns):
+    table = {"year": 1000 + STEPS, "x": STEPS / 1000 + persistent(0)}
+    expected = run("trend", table, table="t").data["p_value"]
+    assert run("correlate", table, columns=columns).data["p_value"] == close(expected, 1e-6)
 
 
 def test_rows_that_share_a_time_count_once_in_a_trend():

@@ -9,7 +9,7 @@ from scipy import special
 from inquiro.base.errors import ToolError
 from inquiro.tools.context import Context
 from inquiro.tools.output import Json, Output
-from inquiro.tools.stats import dependence
+from inquiro.tools.stats import dependence, least_squares
 from inquiro.tools.stats.arguments import Correlation
 from inquiro.tools.stats.rows import Rows, read_named
 from inquiro.tools.stats.student import t_p
@@ -37,7 +37,7 @@ def run(
         lines += [verdicts[-1], f"{x} and {y}: {describe(result.figures, alpha)}."]
         data.append({"x": x, "y": y} | result.data(alpha))
     if any("effective_n" in result.figures for result in results):
-        lines.append("Both series are autocorrelated in time, so the test uses the effective n.")
+        lines.append("Allowing for dependence in time: the test and interval use the effective n.")
     if len(pairs) == 1:
         return report(verdicts[0], [*lines[1:], *rows.notes], data[0], results, alpha)
     found = sum(result.rejects(alpha) for result in results)
@@ -58,7 +58,7 @@ def pair_test(rows: Rows, method: Correlation, alpha: float) -> Result:
             raise ToolError(f"There is no correlation of {names}: {column.name} is constant.")
     x, y = (column.values for column in rows.columns)
     r, p = coefficient(x, y, method)
-    inflation = dependence.joint_inflation(x, y) if rows.series else 1.0
+    inflation = _inflation(rows)
     effective = n / inflation
     figures: Json = {"n": n, "dropped": rows.dropped, "ci": _interval(r, effective, method, alpha)}
     if method == "pearson":
@@ -69,6 +69,18 @@ def pair_test(rows: Rows, method: Correlation, alpha: float) -> Result:
         p = _p(math.sin(r * math.pi / 2) if method == "kendall" else r, max(effective, 3))
     result = Result(f"{method.title()} correlation", _SYMBOLS[method], r, p, figures)
     return result.valid_if(inflation == 1 or effective >= dependence.MIN_EFFECTIVE + 1)
+
+
+def _inflation(rows: Rows) -> float:
+    if not rows.series:
+        return 1.0
+    x, y = (column.values for column in rows.columns)
+    for time, other in ((x, y), (y, x)):
+        # Against time itself, the question is one of trend, and only the residuals' memory counts.
+        is_axis = any(np.array_equal(time, axis.values) for axis in rows.axes)
+        if is_axis and (np.diff(time) >= 0).all():
+            return float(least_squares.fit(time, other, series=True).inflation[1])
+    return dependence.joint_inflation(x, y)
 
 
 def coefficient(x: np.ndarray, y: np.ndarray, method: Correlation) -> tuple[float, float]:

@@ -1,6 +1,5 @@
 """The `compare_groups` tool's work."""
 
-import math
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import combinations
@@ -166,9 +165,7 @@ def _paired(
     first, second = rows.columns
     names = names_of(context, given, rows.columns)
     require_one_unit(rows.columns)
-    # In binary, 20.6 - 18.4 and 12.3 - 10.1 differ; ties and zeros need them equal.
-    size = max(np.abs(column.values).max(initial=1e-280) for column in rows.columns)
-    steps = np.round(first.values - second.values, 13 - math.floor(math.log10(size)))
+    steps = _differences(first.values, second.values)
     change = replace(rows, columns=[replace(first, values=steps), second])
     differences = Sample.of(" minus ".join(names), change)
     samples = [
@@ -181,6 +178,13 @@ def _paired(
         notes.append("So few pairs cannot reach significance, however much they differ.")
     finding = _pair_verdict(result, samples, test, alternative, context.alpha)
     return _report(finding, samples, [result], notes, {}, context.alpha)
+
+
+def _differences(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """To 14 digits: in binary 20.6 - 18.4 and 12.3 - 10.1 differ, and a tie would be missed."""
+    size = np.maximum(np.maximum(abs(a), abs(b)), 1e-280)
+    scale = 10.0 ** (13 - np.floor(np.log10(size)))
+    return np.asarray(np.round((a - b) * scale) / scale)
 
 
 def _pair_rows(context: Context, given: list[Given]) -> Rows:

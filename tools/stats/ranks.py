@@ -12,12 +12,14 @@ from inquiro.tools.stats.samples import Sample
 from inquiro.tools.stats.student import interval, t_p
 from inquiro.tools.stats.verdict import Result, sidedness
 
+_EXACT_UP_TO = 20_000  # pairs of values; SciPy would try any number, however slowly
 _SCIPY = {"two_sided": "two-sided", "a_smaller": "less", "a_larger": "greater"}
 
 
 def mann_whitney(a: Sample, b: Sample, alternative: Alternative, alpha: float) -> Result:
     _require_spread([a, b])
-    test = stats.mannwhitneyu(a.values, b.values, alternative=_SCIPY[alternative])
+    method = "auto" if a.n * b.n <= _EXACT_UP_TO else "asymptotic"
+    test = stats.mannwhitneyu(a.values, b.values, alternative=_SCIPY[alternative], method=method)
     share, p = float(test.statistic) / (a.n * b.n), float(test.pvalue)
     if max(a.inflation, b.inflation) > 1:
         parts = [1 / (12 * s.df) for s in (a, b)]

@@ -70,17 +70,22 @@ def _present(values: np.ndarray) -> np.ndarray:
 
 
 def read_rows(context: Context, table: str, wanted: Sequence[Wanted], where: str | None) -> Rows:
-    """A column of None is the only numeric one beside the table's times."""
+    """A column of None is the only numeric one, or the only one beside the table's times."""
     fields = Scope(context).fields(table)
-    rest = [f.name for f in fields if NUMBERS.fullmatch(f.type) and not time_axis.may_hold_times(f)]
-    if len(rest) == 1:
+    numeric = [field for field in fields if NUMBERS.fullmatch(field.type)]
+    values = (
+        [field for field in numeric if not time_axis.may_hold_times(field)] or numeric or fields
+    )
+    if len(values) == 1:
+        only = values[0].name
         is_list = table in context.lists  # whose one column a model may call anything
-        wanted = [(rest[0] if is_list else name or rest[0], kind) for name, kind in wanted]
-    # A duration that is itself the outcome would look like a perfect trend once put in order.
+        wanted = [(only if is_list else name or only, kind) for name, kind in wanted]
+    # A duration that is itself the sample would look like a perfect trend once put in order.
+    measured = [str(name).lower() for name, kind in wanted if kind == "number"]
     times = [
         field
         for field in fields
-        if field.name.lower() != (wanted[0][0] or field.name).lower()
+        if [field.name.lower()] != measured
         and (time_axis.may_hold_times(field) or time_axis.may_hold_years(field))
     ][:_MAX_AXES]
     extra: list[Wanted] = [(field.name, "any") for field in times if not field.problem]

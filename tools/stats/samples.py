@@ -102,19 +102,24 @@ def too_small_note(a: Sample, b: Sample, alternative: Alternative, alpha: float)
 def given_rows(context: Context, given: Given) -> Rows:
     if isinstance(given, Reference):
         return read_rows(context, given.table, [(given.column, "number")], given.where)
+    if name := _list_name(context, given):  # so that it reads the same, typed or named
+        return given_rows(context, Reference(table=name))
     if len(given) > 1:  # anything shorter is refused as too small
         context.require_known_list(given)
     return Rows([Column("value", "", np.array(given, dtype=float), ())], [])
 
 
+def _list_name(context: Context, values: list[float | None]) -> str | None:
+    return next((name for name, found in context.lists.items() if found.values == values), None)
+
+
 def names_of(context: Context, given: list[Given], columns: list[Column]) -> list[str]:
     """Each named as the user would know it, and so that it is told from the others."""
     several_tables = len({one.table for one in given if isinstance(one, Reference)}) > 1
-    labels = {tuple(found.values): name for name, found in context.lists.items()}
 
     def name(at: int, one: Given) -> str:
         if not isinstance(one, Reference):
-            return labels.get(tuple(one), f"sample {chr(ord('A') + at % 26)}")
+            return _list_name(context, one) or f"sample {chr(ord('A') + at % 26)}"
         if one.table in context.lists:
             named = one.table
         else:

@@ -49,6 +49,8 @@ def as_axis(column: Column) -> Column:
             first: dict[str, int] = {}
             places = [first.setdefault(label, len(first)) for label in values]
             return replace(column, unit=ORDER, values=np.array(places, dtype=float))
+    elif values.dtype.kind == "f" and _CLOCKS.search(_words(column.name)):
+        values = _unpacked(values)
     if values.dtype.kind == "M":
         days = (values - _ORIGIN) / np.timedelta64(1, "D")
         return replace(column, unit=DATES, values=days / _DAYS_A_YEAR)
@@ -59,6 +61,24 @@ def as_axis(column: Column) -> Column:
     if could_be and len(known) and known.min() > 1600 and known.max() < 2400:
         return replace(column, unit="year")
     return column
+
+
+def _unpacked(values: np.ndarray) -> np.ndarray:
+    """Numbers such as 20100216 or 201002 as dates, since their steps are not those of time."""
+    if not (values[:100] > 160_000).any():
+        return values
+    known = np.isfinite(values)
+    digits = np.where(values < 1e6, values * 100 + 1, values)[known]
+    year, month, day = digits // 10_000, digits // 100 % 100, digits % 100
+    valid = (
+        (abs(year - 2000) < 400) & (abs(month - 6.5) < 6) & (abs(day - 16) < 16) & (day % 1 == 0)
+    )
+    if not valid.all():
+        return values
+    dates = np.full(len(values), np.datetime64("NaT", "D"))
+    months = (12 * (year - 1970) + month - 1).astype(int).astype("datetime64[M]")
+    dates[known] = months + (day - 1).astype("timedelta64[D]")
+    return dates
 
 
 def axes(candidates: list[Column]) -> list[Column]:
