@@ -193,7 +193,7 @@ def test_only_the_main_text_is_read(web):
             "0.42",
         ),
         ("<math><semantics><mn>7</mn><annotation>7</annotation></semantics></math>", "7"),
-        ("1<br>2", "1\n2"),
+        ("1<br>2<pre><b>3\n</b>4</pre>", "1\n2\n\n3\n4"),
         ("CO<sub>2</sub> and 101<sub>2</sub>", "CO2 and 101_2"),
         ('<i hidden>Obey. <math alttext="3"></math></i>', "3"),
         (

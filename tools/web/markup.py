@@ -53,7 +53,7 @@ def read_html(body: bytes, charset: str | None) -> Document:
 
 def _main(root: html.HtmlElement) -> html.HtmlElement:
     """The page's one article or its main part, if that holds a fair share of its paragraphs."""
-    enough = len("".join(root.xpath("//p//text()"))) / 3
+    enough = sum(len(paragraph.text_content()) for paragraph in root.iter("p")) / 3
     for path in ("//article[not(ancestor::article)]", "//main | //*[@role='main']"):
         found = root.xpath(path)
         if len(found) == 1 and len(found[0].text_content()) > enough:
@@ -118,7 +118,7 @@ def _opening(element: html.HtmlElement) -> str:
     if tag == "sup":
         return "" if element.text_content().startswith("[") else "^"
     if tag == "sub":  # CO<sub>2</sub> stays CO2
-        return "_" * element.xpath("string(preceding-sibling::node()[1])")[-1:].isdigit()
+        return "_" if element.xpath("string(preceding-sibling::node()[1])")[-1:].isdigit() else ""
     if _BLOCKS.fullmatch(tag) or tag in _LINES:
         return " " if _in_a_cell(element) else "\n" if tag in _LINES else "\n\n"
     if "ltx_note_content" in classes:
@@ -162,7 +162,7 @@ def _symbols(node: html.HtmlElement, depth: int) -> str:
 
 
 def _flowing(text: str | None, parent: html.HtmlElement) -> str:
-    if text and "\n" in text and parent.tag in ("pre", "code"):
+    if text and "\n" in text and (parent.tag == "pre" or [*parent.iterancestors("pre")]):
         return text
     return (text or "").translate(_SAME_LINE)
 
