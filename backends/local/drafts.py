@@ -2,7 +2,7 @@
 
 # How many tokens to guess after a repeat of each length. A longer repeat is likelier to go on, and
 # a wrong guess costs little, because a pass reads the weights once for all of its tokens.
-_GUESSES = {6: 11, 3: 5, 2: 3, 1: 1}
+_GUESSES = {6: 11, 3: 5, 2: 2}
 
 
 class Drafter:

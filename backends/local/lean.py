@@ -6,6 +6,7 @@ Projections of the same input are one product, and the cache is written in place
 """
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -61,17 +62,21 @@ class _Cache:
 class LeanNetwork:
     can_rewind = True
 
-    @torch.inference_mode()
     def __init__(self, weights: Any) -> None:
+        weights.requires_grad_(False)
         body, config = weights.get_decoder(), weights.config.get_text_config()
         self._heads, self._kv_heads = config.num_attention_heads, config.num_key_value_heads
         self._head_size = body.layers[0].self_attn.head_dim
         self._rope = config.rope_parameters
         self._rotary = body.rotary_emb
         self._embedding = body.embed_tokens.weight.clone()  # a copy lets the mapped file go
-        self._layers = [_Layer(layer, self._heads, self._kv_heads) for layer in body.layers]
         self._norm = _norm(body.norm)
-        self._head = _linear(weights.get_output_embeddings())
+        convert = partial(_Layer, heads=self._heads, kv_heads=self._kv_heads)
+        # Packing a matrix keeps only one core busy.
+        with ThreadPoolExecutor(min(torch.get_num_threads(), 8)) as pool:
+            head = pool.submit(_linear, weights.get_output_embeddings())
+            self._layers = list(pool.map(convert, body.layers))
+        self._head = head.result()
 
     def new_cache(self) -> _Cache:
         return _Cache([torch.empty(2 * self._kv_heads, 0, self._head_size) for _ in self._layers])

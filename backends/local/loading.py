@@ -63,7 +63,7 @@ def _read(
     """The small files come first, so that an unusable model fails before its weights download."""
     config = checkpoint.open(AutoConfig)
     tokenizer = _tokenizer(checkpoint)
-    vocabulary = Vocabulary(tokenizer.backend_tokenizer)
+    vocabulary = Vocabulary(tokenizer.backend_tokenizer, tokenizer.eos_token_id)
     template = Template(tokenizer, vocabulary, thinking=thinking)
     is_lean = device.type == "cpu" and dtype == torch.float32 and lean.fits(config)
     # The lean network converts one matrix at a time, so it needs no float32 copy of the whole.

@@ -43,6 +43,8 @@ class Reader:
         self._think, self._unthink = template.reasoning_tags
         self._opener = self._format.opener if rules else ""
         self._thinking = template.starts_in_reasoning(prompt)
+        pieces = vocabulary.split(self._format.write("", "")) if rules else []
+        self._markup = vocabulary.special | {vocabulary.controls.get(piece) for piece in pieces}
         self._held = ""  # what may yet turn out to be markup
         self._trim = self._thinking  # white space after a tag is layout
         self._matcher: LLMatcher | None = None
@@ -55,6 +57,9 @@ class Reader:
             allowed = torch.frombuffer(
                 bytearray(self._matcher.compute_logit_bias()), dtype=torch.uint8
             )
+            if self._matcher.is_error():
+                cause = self._matcher.get_error().splitlines()[0]
+                raise ServiceError(f"The model's call could not be held to its grammar: {cause}")
             logits[len(allowed) :] = -torch.inf
             logits[: len(allowed)].masked_fill_(allowed[: len(logits)] == 0, -torch.inf)
         elif self._rules and not self._rules.schemas and self._opener in self._vocabulary.controls:
@@ -69,12 +74,10 @@ class Reader:
         self.reasoning_tokens += self._thinking
         if self._matcher:
             self._held += piece
-            if not self._matcher.consume_token(token):
-                cause = self._matcher.get_error().splitlines()[0]
-                raise ServiceError(f"The model's call could not be held to its grammar: {cause}")
+            self._matcher.consume_token(token)
             if self._matcher.is_accepting():
                 yield self._close_call()
-        elif token not in self._vocabulary.special or piece.strip() in self._tags():
+        elif token not in self._markup or piece.strip() in self._tags():
             self._held += piece
             yield from self._sort()
 

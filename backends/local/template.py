@@ -34,6 +34,7 @@ _HOW_TO_CALL = (
 
 _TOOL = ToolSpec("probe_tool", "PROBE_PURPOSE", {"type": "object", "properties": {}})
 _CALL = ToolCall("probe", _TOOL.name, '{"key": "value"}')
+_SYSTEM: Json = {"role": "system", "content": "PROBE_SYSTEM"}
 _QUESTION: Json = {"role": "user", "content": "PROBE_QUESTION"}
 
 
@@ -53,17 +54,18 @@ class Template:
         self._options = {} if thinking else {"enable_thinking": False}
         known = f"{tokenizer.chat_template} {' '.join(vocabulary.controls)}"
         self.reasoning_tags = next((tags for tags in _REASONING_TAGS if tags[1] in known), ("", ""))
-        system = {"role": "system", "content": "PROBE_SYSTEM"}
-        self._takes_system = "PROBE_SYSTEM" in self._probe(system, _QUESTION)
+        if _QUESTION["content"] not in self._probe(_QUESTION):
+            raise ValueError("its chat template does not take plain text.")
         self.has_tools = _TOOL.description in self._probe(_QUESTION)
         self._own_format = self._find_format() if self.has_tools else None
         self.call_format = self._own_format or COMMON_FORMAT
-        asked, call, result = _native(
-            [UserMessage("?"), Reply(calls=(_CALL,)), ToolMessage(_CALL, "")]
-        )
-        self._takes_user_after_tool = bool(self._probe(asked, call, result, asked))
+        call, result = _native([Reply(calls=(_CALL,)), ToolMessage(_CALL, "")])
+        # Some templates show the system prompt only while the last word is the user's.
+        after = (call, result) if self._own_format else ()
+        self._takes_system = _SYSTEM["content"] in self._probe(_SYSTEM, _QUESTION, *after)
+        self._takes_user_after_tool = bool(self._probe(_QUESTION, call, result, _QUESTION))
         twice = call | {"tool_calls": call["tool_calls"] * 2}
-        self.takes_parallel_calls = not self._own_format or bool(self._probe(asked, twice))
+        self.takes_parallel_calls = not self._own_format or bool(self._probe(_QUESTION, twice))
 
     def render(self, request: Request, begun: str = "") -> str:
         """The prompt. A reply that has `begun` with some text or markup does not reason first."""

@@ -16,7 +16,8 @@ _BREAK = "\ufdd0"
 
 
 class Vocabulary:
-    def __init__(self, original: Tokenizer) -> None:
+    def __init__(self, original: Tokenizer, end_token: int | None) -> None:
+        self._end_token = end_token
         spec = json.loads(original.to_str()) | {"truncation": None, "padding": None}
         # Tags such as <think> steer the model although they are not flagged as special.
         controls = [t for t in spec["added_tokens"] if t["special"] or t["content"][0] in "<["]
@@ -59,4 +60,4 @@ class Vocabulary:
     @cached_property
     def for_grammars(self) -> LLTokenizer:
         """Built on the first call to a tool, because it takes up to a second."""
-        return LLTokenizer(self._published)
+        return LLTokenizer(self._published, eos_token=self._end_token)

@@ -29,6 +29,7 @@ from inquiro.base.errors import ConfigurationError, ContextLengthError, ServiceE
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
 tiny = pytest.importorskip("tests.support.tiny_models")
+torch.set_num_threads(1)  # on a busy machine, threads that wait for each other are ten times slower
 
 INTEGER = {"type": "integer"}
 ADD = ToolSpec(
@@ -146,6 +147,7 @@ def test_an_unknown_model_is_a_configuration_error(name):
     [
         (lambda folder: (folder / "config.json").unlink(), "no config.json"),
         (lambda folder: (folder / "chat_template.jinja").unlink(), "no chat template"),
+        (lambda folder: (folder / "chat_template.jinja").write_text("user:"), "not take plain"),
         (lambda folder: (folder / "model.safetensors").unlink(), "model.safetensors"),
         (lambda folder: (folder / "model.safetensors").write_bytes(b"cut"), "header"),
         (lambda folder: tiny.edit(folder / "config.json", attention_bias=True), "lack 8 of its"),
@@ -260,7 +262,12 @@ def test_no_call_and_no_markup_when_calls_are_off(say, family):
     assert not reply.calls
     assert reply.text.startswith("Five.")
     assert call[:10] not in reply.text
+    assert "tool_call" not in reply.text
     assert ADD.description in heard.prompt
+
+
+def test_a_stray_closing_tag_is_not_text(say):
+    assert say("qwen3", "Five.</tool_call>", tools=[ADD])[0].text == "Five."
 
 
 def test_a_call_cut_off_is_neither_a_call_nor_text(say):
@@ -347,6 +354,17 @@ def test_control_tokens_spelled_out_in_a_text_stay_text(say, family, controls):
     plain, spelled = read("No marks."), read(paper)
     assert spelled.prompt == plain.prompt.replace("No marks.", paper)
     assert [spelled.count(c) for c in controls] == [plain.count(c) for c in controls]
+
+
+def test_a_template_that_drops_the_system_prompt_after_a_result_still_shows_it(copy):
+    forgetful = "{% set messages = messages[messages[-1].role == 'tool' and "
+    forgetful += "messages[0].role == 'system':] %}"
+    (copy / "chat_template.jinja").write_text(forgetful + tiny.CHATML)
+    call = ToolCall("1", "add", SUM)
+    request = Request([QUESTION, Reply(calls=(call,)), ToolMessage(call, "5")], "Be exact.", [ADD])
+    with tiny.dictating(copy, "5") as heard:
+        drain(Local(copy, dtype="bfloat16"), request)
+    assert "Be exact." in transformers.AutoTokenizer.from_pretrained(copy).decode(heard.tokens)
 
 
 def test_half_a_character_does_not_stop_a_reply(say):

@@ -18,6 +18,9 @@ ESSAYS = (
     "Explain how ocean currents affect the climate of Europe.",
     "Write a short story about a lighthouse keeper.",
     "What is a quasar, and how was the first one found?",
+    "Why is the sky blue?",
+    "Describe how a volcano forms.",
+    "What do whales eat, and how do they catch it?",
 )
 
 
@@ -28,21 +31,29 @@ def reading(rng):
     )
 
 
-def six_turns(answer, seed):
-    """A 1,300-token prefix, then six times a tool's result and a reply of up to 48 tokens."""
-    rng = random.Random(seed)
-    system = f"Log {seed}. " + " ".join(reading(rng) for _ in range(42))
-    messages, texts = [UserMessage("Report each new reading, and say what it means.")], []
-    for turn in range(6):
+def six_turns(answer, tasks):
+    """A 1,300-token prefix, then six times a tool's result, a task and a reply of 48 tokens."""
+    rng = random.Random(tasks[0])
+    system = " ".join(reading(rng) for _ in range(42))
+    messages, texts = [], []
+    for turn, task in enumerate(tasks):
         call = ToolCall(str(turn), "read_buoy", "{}")
-        messages.append(ToolMessage(call, f"{reading(rng)} {reading(rng)}"))
+        messages += [ToolMessage(call, f"{reading(rng)} {reading(rng)}"), UserMessage(task)]
         texts.append(answer(system, messages, 48))
         messages.append(Reply(texts[-1]))
     return texts
 
 
-def plain_decoding(answer, seed):
-    return [answer("You are a helpful assistant.", [UserMessage(ESSAYS[seed])], 128)]
+def plain_decoding(answer):
+    return [answer("You are a helpful assistant.", [UserMessage(e)], 128) for e in ESSAYS[:3]]
+
+
+# Copying favours drafts from the prompt, so the turns are timed both with and without it.
+WORKLOADS = {
+    "Six turns that quote results": lambda answer: six_turns(answer, ["Report the readings."] * 6),
+    "Six turns of new prose": lambda answer: six_turns(answer, ESSAYS),
+    "Plain decoding": plain_decoding,
+}
 
 
 def as_chat(system, messages):
@@ -110,20 +121,16 @@ def main(llama_url=None):
         answer("Warm up.", [UserMessage("Hello")], 4)
     print("| Workload | Engine | Seconds | Tokens | Tokens/s | Replies as in float32 |")
     print("|---|---|---|---|---|---|")
-    for title, workload, runs in ("Six turns", six_turns, 2), ("Plain decoding", plain_decoding, 3):
-        seconds, texts = dict.fromkeys(engines, 0.0), {name: [] for name in engines}
-        for seed in range(runs):  # the engines take turns, so that other load falls on all alike
-            for name, answer in engines.items():
-                start = time.perf_counter()
-                texts[name] += workload(answer, seed)
-                seconds[name] += time.perf_counter() - start
-        for name, said in texts.items():
+    for title, workload in WORKLOADS.items():
+        expected = None
+        for name, answer in engines.items():
+            start = time.perf_counter()
+            said = workload(answer)
+            seconds, expected = time.perf_counter() - start, expected or said
             tokens = sum(len(tokenizer.encode(text)) for text in said)
-            same = sum(a == b for a, b in zip(said, texts["generate, float32"], strict=True))
-            print(
-                f"| {title} | {name} | {seconds[name] / runs:.2f} | {tokens // runs} "
-                f"| {tokens / seconds[name]:.0f} | {same} of {len(said)} |"
-            )
+            same = sum(a == b for a, b in zip(said, expected, strict=True))
+            figures = f"{seconds:.2f} | {tokens} | {tokens / seconds:.0f} | {same} of {len(said)}"
+            print(f"| {title} | {name} | {figures} |", flush=True)
 
 
 if __name__ == "__main__":
