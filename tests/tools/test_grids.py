@@ -1,4 +1,4 @@
-"""extract_grid and describe_grid on small synthetic files, and on real ones where they are shared."""
+"""extract_grid and describe_grid on small synthetic files, and on shared real ones."""
 
 import json
 import random
@@ -93,6 +93,13 @@ class TestRealFiles:
             whole = extract(self.world, "msl", lat=[-90, 90], lon=lon)
             assert whole.data["mean"] == pytest.approx(1011.553, abs=5e-4)
             assert "outside" not in whole.text
+
+    def test_the_daily_series_is_not_taken_for_independent_samples(self):
+        with Context(attach({"grid": self.daily})) as context:
+            point = {"name": "grid", "variable": "msl", "lat": 35, "lon": -5}
+            table = run_tool("extract_grid", point, context).table
+            assert len(table.columns["msl"]) == 4018
+            assert "0.81" in run_tool("trend", {"table": table.name}, context).text
 
     def test_a_360_day_calendar(self):
         output = extract(self.model, "air_temperature", lat=40, lon=-100)
@@ -384,12 +391,27 @@ class TestTimes:
     def test_calendars_and_units(self, values, notes, last):
         assert extract(at_a_point([1.0, 2], (values, notes))).data["end"] == last
 
+    @pytest.mark.parametrize(("calendar", "days"), [("360_day", 360), ("standard", 365.2425)])
+    def test_a_trend_in_the_series_is_per_year(self, calendar, days):
+        steps = np.arange(1500)
+        values = 2 * steps / days + np.random.default_rng(0).normal(0, 0.01, len(steps))
+        path = at_a_point(values, (steps, {"units": "days since 2000-01-01", "calendar": calendar}))
+        with Context(attach(path)) as context:
+            table = run_tool("extract_grid", {"name": "grid", "variable": "v"}, context).table
+            output = run_tool("trend", {"table": table.name, "column": "v"}, context)
+        assert output.data["slope"] == pytest.approx(2, abs=0.001)
+
     def test_a_mean_stamped_with_the_end_of_its_month(self):
         axis = ([31, 60], {"units": "days since 2000-01-01", "bounds": "edges"})
         path = at_a_point(
             [1.0, 2], axis, extra={"edges": (("time", "two"), [[0, 31], [31, 60]], {})}
         )
         assert extract(path, start="2000-02", end="2000-02").data["mean"] == 2
+
+    def test_steps_in_disorder_or_without_a_date(self):
+        output = extract(at_a_point([3.0, 1, 9, 2], time=[2, 0, np.nan, 1]))
+        assert output.table.columns["v"] == [1, 2, 3]
+        assert "want of a date: 1 of the file's 4 steps" in output.text
 
     def test_repeated_and_unreadable_times_are_refused(self):
         with pytest.raises(ToolError, match="2000-01-02T00:00:00 more than once"):

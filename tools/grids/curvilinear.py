@@ -1,5 +1,6 @@
 """Grids that list a position for every cell: projected, rotated and ocean grids, and stations."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -84,4 +85,4 @@ class Curvilinear:
             keys = [(*at[:axis], i, *at[axis + 1 :]) for i in beside]
             gaps = [float(distance_km(*self._read(key), lat, lon)) for key in keys]
             sides.append(min((gap for gap in gaps if gap > 0), default=0))
-        return max(_STATION_KM, 0.55 * float(np.hypot(*sides)))
+        return max(_STATION_KM, 0.55 * math.hypot(*sides))

@@ -74,7 +74,7 @@ def open_grid(attachment: Attachment) -> Iterator[Grid]:
             else:
                 raise ToolError(f"{attachment.name} is not an xarray Dataset or DataArray.")
             yield Grid(attachment.name, dict(_fields(groups)), groups["/"].attrs)
-        except (OSError, RuntimeError) as error:  # damage can show at any read, not only the first
+        except (OSError, RuntimeError, ValueError) as error:  # damage can show at any read
             cause = getattr(error, "strerror", None) or error
             raise ToolError(f"Cannot read {attachment.label} as NetCDF 3 or 4: {cause}.") from None
 

@@ -84,6 +84,6 @@ def _find(field: Field, word: str, direction: str) -> xr.Variable | None:
     )
     most = max((found[name].ndim for name in names), default=0)
     names = [name for name in names if found[name].ndim == most]
-    if any(not found[name].equals(found[names[0]]) for name in names[1:]):
+    if any(not np.array_equal(found[name], found[names[0]]) for name in names[1:]):
         raise ToolError(f"The file does not say which of {', '.join(names)} places {field.name}.")
     return found[names[0]] if names else None

@@ -107,7 +107,7 @@ class _Report:
             )
 
     def _mean(self) -> str:
-        self.data["mean"] = mean = np.nanmean(self.own)
+        self.data["mean"] = mean = float(np.nanmean(self.own))
         word = "Mean" if len(self.own) > 1 else "Value"
         word = "Area-weighted mean" if self.found.cells.count > 1 else word
         return f"{word} {self.unit.level(mean)}"

@@ -4,7 +4,16 @@ import numpy as np
 
 from inquiro.tools.attachments import unused_name
 from inquiro.tools.grids.quantity import Unit
-from inquiro.tools.grids.times import DAY, MONTH, YEAR, Stamps, Times, is_real_date, iso
+from inquiro.tools.grids.times import (
+    DAY,
+    DAY_SECONDS,
+    MONTH,
+    YEAR,
+    Stamps,
+    Times,
+    is_real_date,
+    iso,
+)
 from inquiro.tools.grids.values import Floats
 from inquiro.tools.output import Table
 
@@ -39,7 +48,7 @@ def series_table(
 
 
 def _shortened(stamps: Stamps, values: Floats) -> tuple[Stamps, Floats, str]:
-    """The steps, or else their means over the shortest unit that fits, dated by the first in each."""
+    """The steps, or their means over the shortest unit that fits, dated by the first in each."""
     for unit, means in _MEANS:  # noqa: B007
         starts = np.flatnonzero(np.diff(stamps // unit, prepend=stamps[0] // unit - 1))
         if len(starts) <= MAX_ROWS:
@@ -54,4 +63,4 @@ def _decimal_years(stamps: Stamps, calendar: str) -> Floats:
     lengths = [30] * 12 if calendar == "360_day" else [31, february, *[31, 30, 31, 30, 31] * 2]
     days = np.cumsum([0, *lengths])[stamps // MONTH % 100 - 1] + stamps // DAY % 100 - 1
     seconds = stamps // 10_000 % 100 * 3600 + stamps // 100 % 100 * 60 + stamps % 100
-    return np.asarray(stamps // YEAR + (days + seconds / 86400) / sum(lengths), float)
+    return np.asarray(stamps // YEAR + (days + seconds / DAY_SECONDS) / sum(lengths), float)

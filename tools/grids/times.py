@@ -7,9 +7,7 @@ hold 30 February, and move by whole years through addition.
 import calendar
 import re
 from dataclasses import dataclass
-from datetime import timedelta
 from functools import cached_property
-from typing import Any
 
 import cftime
 import numpy as np
@@ -21,8 +19,11 @@ from inquiro.tools.grids.dataset import Field, attribute
 from inquiro.tools.grids.values import Floats, Indexes, read
 
 DAY, MONTH, YEAR = 10**6, 10**8, 10**10
+DAY_SECONDS = 86_400
 Stamps = NDArray[np.int64]
 
+_EPOCH = "since 1970-01-01"
+_LONGEST = 250_000 * 365 * DAY_SECONDS  # cftime counts microseconds in 64 bits
 _ISO = re.compile(
     r"(\d{1,6})(?:-(\d\d?)(?:-(\d\d?)(?:[T ](\d\d)(?::(\d\d)(?::(\d\d)(?:\.0+)?)?)?Z?)?)?)?"
 )
@@ -130,25 +131,22 @@ def time_coordinate(field: Field, across: tuple[str, ...]) -> tuple[str, xr.Vari
 def read_times(field: Field, name: str, variable: xr.Variable) -> Times:
     if not variable.size:
         raise ToolError(f"The time axis {name} is empty.")
-    dates, note = _dates(name, variable, variable), ""
-    if (bounds := field.others.get(attribute(variable, "bounds"))) is not None and (
-        bounds.shape == (*variable.shape, 2)
-    ):
+    (seconds, kind), note = _seconds(name, variable, variable), ""
+    bounds = field.others.get(attribute(variable, "bounds"))
+    if bounds is not None and bounds.shape == (*variable.shape, 2):
+        begins, ends = _seconds(name, bounds, variable)[0].reshape(-1, 2).T
         # Some models stamp January's mean with 1 February, the end of its interval.
-        begin, end = _dates(name, bounds[-1] if variable.ndim else bounds, variable)
-        if end is not None and begin is not None and end == dates[-1] and (end - begin).days >= 1:
-            pairs = _dates(name, bounds, variable).reshape(-1, 2)
-            dates = np.array([a + (b - a) / 2 if a and b else None for a, b in pairs])
+        if ((ends == seconds) & (ends - begins >= DAY_SECONDS)).all():
+            seconds = (begins + ends) // 2
             note = "The file stamps each interval with its end; dates here are the middles."
-    written = np.flatnonzero([date is not None for date in dates])
+    written = np.flatnonzero(~np.isnan(seconds))
     if not len(written):
         raise ToolError(f"The time axis {name} holds no dates.")
-    every = np.array([_stamp(date) for date in dates[written]])
-    stamps, first, counts = np.unique(every, return_index=True, return_counts=True)
-    dates = dates[written[first]]
-    days = (dates - dates[0]).astype("m8[s]").astype(float) / 86400
+    if undated := len(seconds) - len(written):
+        note = f"Left out for want of a date: {undated} of the file's {len(seconds)} steps."
+    seconds, first, counts = np.unique(seconds[written], return_index=True, return_counts=True)
+    stamps, days = _stamps(name, seconds, kind), (seconds - seconds[0]) / DAY_SECONDS
     dim = str(variable.dims[0]) if variable.ndim else None
-    kind = getattr(dates[0], "calendar", "standard")
     return Times(name, dim, kind, stamps, days, written[first], stamps[counts > 1], note)
 
 
@@ -189,30 +187,34 @@ def _parse(text: str, rest: tuple[int, ...]) -> int:
     raise ToolError(f"{text!r} is not an ISO date such as 2010, 2010-02 or 2010-02-16T12:00.")
 
 
-def _dates(name: str, variable: xr.Variable, axis: xr.Variable) -> NDArray[Any]:
-    """The values as date objects, flat, with None for any never written. Bounds use `axis`'s units."""
-    if variable.dtype.kind in "MO":
-        values = variable.values.ravel()
-        return values.astype("M8[us]").astype(object) if values.dtype.kind == "M" else values
+def _seconds(name: str, variable: xr.Variable, axis: xr.Variable) -> tuple[Floats, str]:
+    """Whole seconds from the epoch (NaN if never written), and the calendar. Bounds take their
+    units from `axis`."""
+    if variable.dtype.kind == "M":
+        elapsed = variable.values.ravel() - np.datetime64("1970-01-01")
+        return np.rint(elapsed / np.timedelta64(1, "s")), "proleptic_gregorian"
+    if variable.dtype.kind == "O":
+        dates = variable.values.ravel()
+        return np.rint(cftime.date2num(dates, f"seconds {_EPOCH}").astype(float)), dates[0].calendar
     numbers, units = read(variable).ravel(), attribute(axis, "units")
     kind = attribute(axis, "calendar").lower() or "standard"
     unit, _, origin = units.partition(" ")
-    if unit.lower().rstrip("s") in (
-        "month",
-        "year",
-    ):  # meant as the calendar's, whatever its length
-        numbers *= 12 if unit.lower().startswith("y") else 1
-        units, kind = f"months {origin}", "360_day"
-    dates, written = np.full(len(numbers), None), ~np.isnan(numbers)
+    if months := {"month": 1, "year": 12}.get(unit.lower().removesuffix("s")):
+        # These are the calendar's own months, whatever their lengths.
+        numbers, units, kind = numbers * months, f"months {origin}", "360_day"
     try:
-        dates[written] = cftime.num2date(numbers[written], units, kind)
+        zero, one = cftime.num2date([0, 1], units, kind)
     except (ValueError, OverflowError, TypeError) as error:
         raise ToolError(f"Cannot read the dates in {name} ({units!r}, {kind}): {error}") from None
-    return dates
+    start = cftime.date2num(zero, f"seconds {_EPOCH}")
+    return np.rint(start + numbers * (one - zero).total_seconds()), zero.calendar
 
 
-def _stamp(date: Any) -> int:
-    if date.microsecond >= 500_000:  # fractions of a day seldom come out as whole seconds
-        date += timedelta(seconds=1)
-    day = date.year * 10_000 + date.month * 100 + date.day
-    return int(day * DAY + date.hour * 10_000 + date.minute * 100 + date.second)
+def _stamps(name: str, seconds: Floats, kind: str) -> Stamps:
+    if np.abs(seconds).max() > _LONGEST:
+        raise ToolError(f"The dates in {name} are over 250,000 years away; check its units.")
+    days, clock = np.divmod(seconds.astype(np.int64), DAY_SECONDS)
+    distinct, which = np.unique(days, return_inverse=True)  # date objects are slow and large
+    dates = cftime.num2date(distinct, f"days {_EPOCH}", kind)
+    midnights = np.array([d.year * YEAR + d.month * MONTH + d.day * DAY for d in dates], np.int64)
+    return midnights[which] + clock // 3600 * 10_000 + clock // 60 % 60 * 100 + clock % 60

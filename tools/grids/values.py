@@ -58,7 +58,7 @@ def is_code(value: float) -> bool:
     return any(math.isclose(value, float(code), rel_tol=1e-7) for code in _CODES.split())
 
 
-def _numbers(notes: dict[Any, Any], name: str, *default: float) -> NDArray[Any]:
+def _numbers(notes: dict[Any, Any], name: str, *default: Any) -> NDArray[Any]:
     given = notes.get(name)
     found = np.ravel(default if given is None else given)
     try:

@@ -10,7 +10,7 @@ from matplotlib.text import Text
 
 from inquiro.tools.output import Figure, Output
 from inquiro.tools.plots import marks
-from inquiro.tools.plots.layers import Layers
+from inquiro.tools.plots.layers import Layer, Layers
 from inquiro.tools.tables.columns import Column
 
 _KINDS = {
@@ -22,36 +22,33 @@ _KINDS = {
 
 def draw(kind: str, found: Layers) -> Output:
     mark, heading = _KINDS[kind]
+    title = f"{heading.format(x=found.x.name, y=found.y.name)} in {found.tables}"
+    title += f", where {found.condition}" if found.condition else ""
     canvas = Canvas(figsize=(7.2, 4.4), dpi=110, layout="constrained")
-    axes = canvas.add_subplot()
+    axes = _frame(canvas, title, found)
+    drawn = list(zip(found.layers, mark(axes, found.layers), strict=True))
+    _legend(axes, drawn, named=len(drawn) > 1 or bool(found.group))
+    lines = [f"{layer.name}: {layer.count} rows; {one.words}." for layer, one in drawn]
+    if dropped := found.rows - sum(layer.count for layer in found.layers):
+        lines.append(f"Left out for a missing value: {dropped} of {found.rows} rows.")
+    data = {
+        "x_label": axes.get_xlabel(),
+        "y_label": axes.get_ylabel(),
+        "layers": [{"name": layer.name, "rows": layer.count, **one.data} for layer, one in drawn],
+        "dropped": dropped,
+    }
+    opening = f"Drew for the user: {title}.\nAxes: {axes.get_xlabel()}; {axes.get_ylabel()}."
+    text = "\n".join([opening, *lines, *found.notes])
+    return Output(text, data, figures=(Figure(title, _png(canvas)),))
+
+
+def _frame(canvas: Canvas, title: str, found: Layers) -> Axes:
+    axes = canvas.add_subplot(xlabel=_label(found.x), ylabel=_label(found.y), axisbelow=True)
+    axes.set_title(textwrap.fill(_short(title, 130), 72), fontsize=11)
     axes.ticklabel_format(useOffset=False, useMathText=False, scilimits=(-4, 7))
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(color="0.92")
-    axes.set_axisbelow(True)
-    drawn = mark(axes, found.layers)
-    counts = [int(layer.usable.sum()) for layer in found.layers]
-    title = f"{heading.format(x=found.x.name, y=found.y.name)} in {found.tables}"
-    title += f", where {found.condition}" if found.condition else ""
-    axes.set_title(textwrap.fill(title, 72, max_lines=2, placeholder="…"), fontsize=11)
-    axes.set_xlabel(_label(found.x))
-    if kind != "histogram":
-        axes.set_ylabel(_label(found.y))
-    _legend(axes, found, drawn, counts)
-    # The title repeats the model's own condition, so only the measured lines are evidence.
-    lines = [f"Axes: {axes.get_xlabel()}; {axes.get_ylabel()}."]
-    layers = list(zip(found.layers, counts, drawn, strict=True))
-    lines += [f"{layer.name}: {count} rows; {one.words}." for layer, count, one in layers]
-    if dropped := found.rows - sum(counts):
-        lines.append(f"Left out for a missing value: {dropped} of {found.rows} rows.")
-    measured = "\n".join(lines + found.notes)
-    data = {
-        "x": {"name": found.x.name, "unit": found.x.unit},
-        "y": None if kind == "histogram" else {"name": found.y.name, "unit": found.y.unit},
-        "layers": [{"name": layer.name, "rows": n, **one.data} for layer, n, one in layers],
-        "dropped": dropped,
-    }
-    text = f"Drew for the user: {title}.\n{measured}"
-    return Output(text, data, evidence=measured, figures=(Figure(title, _png(canvas)),))
+    return axes
 
 
 def _label(column: Column) -> str:
@@ -63,23 +60,22 @@ def _short(text: str, width: int) -> str:
     return text if len(text) <= width else f"{text[: width - 1]}…"
 
 
-def _legend(axes: Axes, found: Layers, drawn: list[marks.Drawn], counts: list[int]) -> None:
-    several = len(drawn) > 1 or bool(found.group)
-    if not several and not drawn[0].legend:
+def _legend(axes: Axes, drawn: list[tuple[Layer, marks.Drawn]], named: bool) -> None:
+    if not named and not drawn[0][1].legend:
         return
     labels = [
-        f"{_short(layer.name, 28) if several else 'Least squares'} (n = {count:,})"
+        f"{_short(layer.name, 28) if named else 'Least squares'} (n = {layer.count:,})"
         + (f": {one.legend}" if one.legend else "")
-        for layer, count, one in zip(found.layers, counts, drawn, strict=True)
+        for layer, one in drawn
     ]
-    # Below the axes, where it hides no data.
-    columns = max(1, 90 // (max(map(len, labels)) + 8))
-    legend = axes.figure.legend(
-        [one.handle for one in drawn], [""] * len(drawn), ncols=columns, loc="outside lower center",
-        frameon=False, fontsize=9,
-    )  # fmt: skip
-    for text, label in zip(legend.get_texts(), labels, strict=True):
-        text.set_text(label)  # a legend would drop a label that starts with an underscore
+    axes.figure.legend(
+        [one.handle for _, one in drawn],
+        labels,
+        loc="outside lower center",  # where it hides no data
+        ncols=max(1, 90 // (max(map(len, labels)) + 8)),
+        frameon=False,
+        fontsize=9,
+    )
 
 
 def _png(canvas: Canvas) -> str:

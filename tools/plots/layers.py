@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -18,9 +19,15 @@ class Layer:
     x: np.ndarray
     y: np.ndarray  # x again in a histogram
 
+    @cached_property
+    def complete(self) -> tuple[np.ndarray, np.ndarray]:
+        """x and y in the rows that have both."""
+        both = np.isfinite(self.x) & np.isfinite(self.y)
+        return (self.x, self.y) if both.all() else (self.x[both], self.y[both])
+
     @property
-    def usable(self) -> np.ndarray:
-        return np.asarray(np.isfinite(self.x) & np.isfinite(self.y))
+    def count(self) -> int:
+        return len(self.complete[0])
 
 
 @dataclass(frozen=True)
@@ -52,7 +59,8 @@ def read_layers(
     if group:
         wanted.append((group, "label"))
     layers: list[Layer] = []
-    pairs, notes = [], []
+    pairs: list[tuple[Column, Column]] = []
+    notes: list[str] = []
     for table in tables:
         columns = read_columns(context, table, wanted, where)
         notes += [note for column in columns for note in column.notes]
@@ -66,7 +74,7 @@ def read_layers(
     if len(layers) > MAX_LAYERS:
         raise ToolError(f"That makes more than {MAX_LAYERS} colours; choose some with where.")
     total = sum(len(first.values) for first, _ in pairs)
-    if not (layers := [layer for layer in layers if layer.usable.any()]):
+    if not (layers := [layer for layer in layers if layer.count]):
         raise ToolError(
             f"There is nothing to draw: none of the {total} rows has the values needed."
         )
@@ -92,8 +100,8 @@ def _comparable(x: Column, y: Column, first: tuple[Column, Column] | None) -> tu
     for column, other in zip((x, y), first or (), strict=False):
         if (column.unit, column.values.dtype.kind) != (other.unit, other.values.dtype.kind):
             raise ToolError(
-                f"{column.name} differs in unit or type between the tables ({other.unit or 'none'}, "
-                f"{column.unit or 'none'}), so they cannot share an axis."
+                f"The tables cannot share an axis: {column.name} differs in type or in unit "
+                f"({other.unit or 'none'} and {column.unit or 'none'})."
             )
     return x, y
 

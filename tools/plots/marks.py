@@ -13,7 +13,8 @@ from inquiro.tools.output import Json, number
 from inquiro.tools.plots.layers import Layer
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart, and three more.
-COLOURS = "#0072b2 #d55e00 #009e73 #cc79a7 #e69f00 #56b4e9 #000000 #882255 #999933 #888888".split()
+COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"]
+COLOURS += ["#882255", "#999933", "#888888"]
 MAX_BINS = 80
 MAX_MARKS = 10_000
 _CELLS = 200  # a side of the grid that stands in for too many points
@@ -28,7 +29,7 @@ class Drawn:
 
 
 def histogram(axes: Axes, layers: list[Layer]) -> list[Drawn]:
-    samples = [layer.x[layer.usable] for layer in layers]
+    samples = [layer.complete[0] for layer in layers]
     bins, span = _bins(samples)
     drawn = []
     for sample, colour in zip(samples, COLOURS, strict=False):
@@ -46,15 +47,18 @@ def histogram(axes: Axes, layers: list[Layer]) -> list[Drawn]:
 
 
 def scatter(axes: Axes, layers: list[Layer]) -> list[Drawn]:
+    from inquiro.tools.stats.least_squares import fit  # the other plots do without SciPy
+
     drawn = []
     for layer, colour in zip(layers, COLOURS, strict=False):
-        x, y = layer.x[usable := layer.usable], layer.y[usable]
+        x, y = layer.complete
         shaded = len(x) > MAX_MARKS and len(layers) == 1
         handle = _density(axes, x, y) if shaded else _dots(axes, x, y, colour)
         if len(x) < 3 or x.min() == x.max() or y.min() == y.max():
             drawn.append(Drawn(handle, "no line, which needs three points that vary in x and y"))
             continue
-        slope, intercept, r_squared = _fit(x, y)
+        fitted = fit(x, y)
+        (intercept, slope), r_squared = fitted.coefficients, fitted.r_squared
         ends = np.array([x.min(), x.max()])
         colour = COLOURS[1] if len(layers) == 1 else colour
         (line,) = axes.plot(ends, intercept + slope * ends, color=colour, lw=1.8, zorder=3)
@@ -83,14 +87,18 @@ def series(axes: Axes, layers: list[Layer]) -> list[Drawn]:
         words = ", ".join(f"{key} {number(e['value'])} at {e['at']}" for key, e in data.items())
         drawn.append(Drawn(handle, words, data))
     if layers[0].x.dtype.kind == "M":
-        axes.xaxis.set_major_locator(locator := AutoDateLocator(minticks=4, maxticks=9))
-        axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))
+        _date_axis(axes, layers)
     return drawn
 
 
-def _fit(x: np.ndarray, y: np.ndarray) -> tuple[float, float, float]:
-    (xx, xy), (_, yy) = np.cov(x, y)
-    return xy / xx, y.mean() - xy / xx * x.mean(), xy**2 / xx / yy
+def _date_axis(axes: Axes, layers: list[Layer]) -> None:
+    """The label gives the span, since Matplotlib's own note names the last tick's month."""
+    locator = AutoDateLocator(minticks=4, maxticks=9)  # type: ignore[no-untyped-call]
+    formatter = ConciseDateFormatter(locator, show_offset=False)  # type: ignore[no-untyped-call]
+    axes.xaxis.set(major_locator=locator, major_formatter=formatter)
+    first = min(layer.complete[0].min() for layer in layers).astype("M8[D]")
+    last = max(layer.complete[0].max() for layer in layers).astype("M8[D]")
+    axes.set_xlabel(f"{axes.get_xlabel()}, {first}" + (f" to {last}" if last > first else ""))
 
 
 def _bins(samples: list[np.ndarray]) -> tuple[int, tuple[float, float]]:

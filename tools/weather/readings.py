@@ -63,7 +63,7 @@ class Readings:
         now, current = None, {}
         if reply.current:
             now, values = reply.current.time, reply.current.model_extra or {}
-            block = _Block(time=[now], **{name: [value] for name, value in values.items()})
+            block = _Block.model_validate({"time": [now]} | {k: [v] for k, v in values.items()})
             current = {name: one[now] for name, one in _series(block, reply.current_units).items()}
         if not (series or current):
             raise ToolError("Open-Meteo has no values for that place and time.")
