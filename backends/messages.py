@@ -114,6 +114,7 @@ class CallReady:
     """A call's arguments are complete. The reply may yet fail, or be retried without this call."""
 
     call: ToolCall
+    position: int = 0  # among the reply's calls
 
 
 Delta = TextDelta | ReasoningDelta | TextReset | CallReady

@@ -63,6 +63,13 @@ def keep_secret(key: str) -> None:
         _secrets.add(key)
 
 
+def keep_keys_secret() -> None:
+    """Hide every key that is set, in use or not: a tool could still come across one."""
+    for name in KEY_NAMES:
+        for key in (os.environ.get(name), _from_dotenv(name)):
+            keep_secret((key or "").strip())
+
+
 def redact(text: str) -> str:
     """The text without any key that this process has read."""
     for secret in tuple(_secrets):
