@@ -26,3 +26,9 @@ def builtin(name: str) -> Tool:
         raise ConfigurationError(f"There is no tool {name!r}. Built in: {', '.join(BUILTIN)}.")
     found: Tool = getattr(importlib.import_module(f"inquiro.tools.{BUILTIN[name]}"), name)
     return found
+
+
+def is_builtin(tool: Tool) -> bool:
+    """Whether this is the built-in tool, and not another that has taken its name."""
+    module = getattr(tool.function, "__module__", None) or ""
+    return tool.name in BUILTIN and module.startswith(f"inquiro.tools.{BUILTIN[tool.name]}")

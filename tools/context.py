@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self, TypeVar
 
 from inquiro.base.errors import ToolError
@@ -45,7 +45,10 @@ class Context:
         return (by_label | {file.name.lower(): file for file in self.files}).get(name.lower())
 
     def resource(self, make: Callable[["Context"], T]) -> T:
-        """What `make` returns, made once a run and closed, if it has `close`, when the run ends."""
+        """What `make` returns, made once a run and closed, if it has `close`, when the run ends.
+
+        It outlives this call, so it must not keep the context, whose tables will be out of date.
+        """
         with self._lock:
             if make not in self._resources:
                 self._resources[make] = make(self)
@@ -78,15 +81,23 @@ class Context:
         """Take in a finished call's result."""
         self.outputs.append(output)
         if output.table:
-            self.tables[output.table.name] = output.table
+            # A new dict, because calls that are still running hold the old one.
+            self.tables = self.tables | {output.table.name: output.table}
+
+    def for_call(self, call: int, deadline: float | None = None) -> "Context":
+        """The view of one call, which shares this context's resources."""
+        return replace(self, call=call, deadline=deadline)
+
+    def close(self) -> None:
+        while self._resources:
+            if close := getattr(self._resources.popitem()[1], "close", None):
+                close()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        while self._resources:
-            if close := getattr(self._resources.popitem()[1], "close", None):
-                close()
+        self.close()
 
     def _names(self) -> dict[str, None]:
         return dict.fromkeys(n.lower() for n in [*self.tables, *(f.name for f in self.files)])

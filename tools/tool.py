@@ -14,6 +14,8 @@ from inquiro.tools.context import Context
 from inquiro.tools.output import Json, Output
 
 if TYPE_CHECKING:
+    import asyncio
+
     from inquiro.tools.schema import Arguments
 
 LEGAL_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
@@ -67,13 +69,20 @@ class Tool:
 
         return self.declared or Signature(self.function)
 
-    def run(self, parsed: Json) -> Output:
-        """Call the function, sync or async, with what `arguments.parse` returned."""
+    def run(self, parsed: Json, event_loop: "asyncio.AbstractEventLoop | None" = None) -> Output:
+        """Call the function with what `arguments.parse` returned, from a thread with no event loop.
+
+        An async function runs on `event_loop`, to which its clients and locks may be tied, or else
+        on a loop of its own.
+        """
         value = self.function(**parsed)
         if inspect.iscoroutine(value):
             import asyncio
 
-            value = asyncio.run(value)
+            if event_loop:
+                value = asyncio.run_coroutine_threadsafe(value, event_loop).result()
+            else:
+                value = asyncio.run(value)
         if isinstance(value, str):
             return Output(value)
         if isinstance(value, Output):
