@@ -8,6 +8,8 @@ import pytest
 
 from tests.support import SHARED
 
+pytest_plugins = ["tests.support.cli", "tests.support.model"]
+
 os.environ["HF_HUB_OFFLINE"] = "1"
 SERVICES = "ARXIV ARXIV_FULLTEXT OPENALEX GEOCODING FORECAST ARCHIVE"
 
@@ -35,6 +37,7 @@ def isolated(monkeypatch, tmp_path):
         if name.startswith("INQUIRO_") or name.upper().endswith(("_API_KEY", "_PROXY")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("INQUIRO_HOME", str(tmp_path / "inquiro-home"))
+    monkeypatch.setenv("INQUIRO_ARXIV_INTERVAL", "0")
     monkeypatch.chdir(tmp_path)
     lookup, connect = socket.getaddrinfo, socket.socket.connect
 

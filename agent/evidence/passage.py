@@ -1,0 +1,53 @@
+"""One piece of evidence, and where in it something was found."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+from typing import Literal, NamedTuple
+
+from inquiro.agent.evidence.quantities import TOKEN
+from inquiro.base.text import one_line
+
+
+@dataclass(frozen=True, eq=False)
+class Passage:
+    text: str
+    where: str
+    origin: Literal["user", "tool", "source", "unknown"]
+    source: str = ""  # the id shared by all the passages of one source
+    call: str = ""
+
+    @cached_property
+    def parts(self) -> list[str]:
+        """The text in pieces: words, a number, words, a number, ..., words."""
+        return TOKEN.split(self.text)
+
+    @cached_property
+    def offsets(self) -> list[int]:
+        return [0, *accumulate(map(len, self.parts))]
+
+    @cached_property
+    def tokens(self) -> dict[str, int]:
+        """Each number as it is spelled, with the index in `parts` at which it first stands."""
+        return dict(zip(self.parts[-2::-2], range(len(self.parts) - 2, 0, -2), strict=True))
+
+    @cached_property
+    def folded(self) -> str:
+        return self.text.casefold()
+
+
+class Hit(NamedTuple):
+    passage: Passage
+    position: int
+
+    def around(self, before: int, after: int) -> str:
+        return self.passage.text[max(0, self.position - before) : self.position + after]
+
+    @property
+    def excerpt(self) -> str:
+        text = self.around(120, 180)
+        if self.position > 120:
+            text = "…" + text.partition(" ")[2]
+        if self.position + 180 < len(self.passage.text):
+            text = text.rpartition(" ")[0] + "…"
+        return one_line(text, 310)

@@ -1,0 +1,99 @@
+"""Numbers in all their usual spellings. One pattern reads both the answer and the evidence."""
+
+import re
+from typing import NamedTuple
+
+from inquiro.agent.evidence.units import SCALES, UNITS, Unit, any_of
+
+_NAME = r"[A-Za-z\dα-ωΑ-Ω]"
+_GROUP = r"(?:[ \u00a0\u2009\u202f'’]|\\,)"
+_DIGITS = (
+    # A plain character class comes first, which lets the engine skip quickly through prose.
+    r"[-−–.\d](?:"
+    rf"(?<=\d)(?:(?<!{_NAME}.)|(?<=\dT.))(?<!\d\..)(?<![A-Z]-.)\d*+"  # not H2O or GPT-4
+    rf"|(?<=[-−–])(?<!{_NAME}.)(?<![-)\]%/°±\0].)(?=\.?\d)\d*+"  # a sign, not a range's dash
+    r"|(?<=\.)(?<![\w.)\]].)\d++)"
+    rf"(?:(?<!\d{{4}}){_GROUP}\d{{3}}(?!\d))*+(?:(?:[.,·]|\{{,\}})\d++)*+"
+)
+_POWER = r"(?: ?(?:\^|\*\*) ?(?:[{(][-−–+]?\d+[})]|[-−–+]?\d+)|\([-−–]\d+\)|[⁻⁺]?[⁰¹²³⁴-⁹]+)"
+_EXPONENT = (
+    r"[eE][-−+]?\d{1,3}+(?!\w)"
+    rf"|\s?(?:[×x*·⋅]|\\times|\\cdot)\s?10(?:{_POWER}|[-−–]\d++|\(\d+\))"
+    rf"|(?<=10)(?<![\d.,]10){_POWER}"
+)
+
+
+def _pattern(group: str) -> str:
+    return (
+        rf"({group}{_DIGITS})({group}{_EXPONENT})?(?:\s({group}{any_of(SCALES)})\b)?"
+        rf"(?:(?:[-\s~]|\\[,; ])?({group}{any_of(UNITS)})(?![^\W_]))?"
+    )
+
+
+TOKEN = re.compile(f"({_pattern('?:')})")  # one group, so that `split` alternates words and numbers
+_PARTS = re.compile(_pattern(""))
+_PLAIN = str.maketrans("−–⁻⁺⁰¹²³⁴⁵⁶⁷⁸⁹·", "---+0123456789.", "{}()")
+_LONGEST = 60  # digits; a longer run is a hash or a sequence
+
+
+class Quantity(NamedTuple):
+    value: float
+    step: float  # the value of the last digit printed
+    digits: int  # how many are significant, trailing zeros of a whole number aside
+    unit: Unit | None = None
+
+
+class Readings(NamedTuple):
+    """What a token can mean: any one of `whole`, or else a list of the `pieces`."""
+
+    whole: list[Quantity]
+    pieces: list[Quantity]
+
+
+def read(token: str, decimal_commas: bool = False) -> Readings:
+    """With `decimal_commas`, 1,016 may be about one, and 1.016 about a thousand."""
+    if not (parts := _PARTS.match(token)):
+        return Readings([], [])
+    digits, exponent, scale, unit = parts.groups("")
+    digits = re.sub(_GROUP, " ", digits).translate(_PLAIN)
+    sign, digits = ("-", digits[1:]) if digits[0] == "-" else ("", digits)
+    power = re.search(r"[-−–]?\d+(?=[})]?$)|⁻?[⁰¹²³⁴-⁹]+", exponent)
+    if power and not re.match("[eE]|.*10", exponent[: power.start()]):
+        digits = "1"  # a bare power of ten
+    places = int(power[0].translate(_PLAIN)[:5]) if power else 0
+    factor = 10.0 ** max(-320, min(places, 290)) * SCALES.get(scale, 1)
+
+    def quantity(plain: str) -> Quantity:
+        whole, _, decimals = plain.partition(".")
+        significant = (whole + decimals if decimals else whole.rstrip("0")).lstrip("-0")
+        step = 10.0 ** -len(decimals) * factor
+        return Quantity(float(plain) * factor, step, len(significant), UNITS.get(unit))
+
+    spellings = _spellings(digits.replace(" ", ""), decimal_commas)
+    pieces = [p for part in re.split("[, ]", digits) for p in _undotted(part)]
+    pieces[0] = sign + pieces[0]
+    return Readings(
+        [quantity(sign + plain) for plain in spellings if len(plain) <= _LONGEST],
+        [quantity(piece) for piece in pieces if len(pieces) > 1 and len(piece) <= _LONGEST],
+    )
+
+
+def _spellings(digits: str, decimal_commas: bool) -> list[str]:
+    english, continental = digits.replace(",", ""), digits.replace(".", "").replace(",", ".")
+    found = []
+    if re.fullmatch(r"\d*\.?\d+|[1-9]\d{0,2}(,\d{3})+(\.\d+)?", digits):
+        found.append(english)
+    if re.fullmatch(r"\d+,\d+|[1-9]\d{0,2}(\.\d{3})+(,\d+)?", digits) and (
+        decimal_commas or not found
+    ):
+        found.append(continental)
+    return found
+
+
+def _undotted(part: str) -> list[str]:
+    return [piece for piece in part.split(".") if piece] if part.count(".") > 1 else [part]
+
+
+def is_grouped_by_commas(token: str) -> bool:
+    """Whether the token is like 1,250, whose 250 is no number of its own."""
+    return bool(re.match(r"\D?[1-9]\d{0,2},\d{3}(?![\d,])", token))

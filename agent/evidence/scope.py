@@ -1,0 +1,102 @@
+"""Some of the evidence, indexed for each kind of look-up when that is first needed."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from itertools import accumulate
+from typing import Any, TypeVar
+
+from inquiro.agent.evidence.passage import Hit, Passage
+from inquiro.agent.evidence.quantities import is_grouped_by_commas, read
+
+BARE, PRINTED = "no unit", "any unit, as printed"  # the other tables are named by their dimension
+_BREAK = "\0"
+A = TypeVar("A")
+T = TypeVar("T")
+
+
+class Joined:
+    """One form of every passage, as a single string: a search then runs at the speed of `find`."""
+
+    def __init__(self, scope: "Scope", form: Callable[[Passage], str]) -> None:
+        texts = [form(passage) for passage in scope.passages]
+        self._passages, self.text = scope.passages, _BREAK.join(texts)
+        self._starts = [0, *accumulate(len(text) + 1 for text in texts)]
+
+    def hit(self, offset: int) -> Hit:
+        """The position is scaled, and so approximate, if the form has another length."""
+        index = bisect_right(self._starts, offset) - 1
+        start, end, passage = self._starts[index], self._starts[index + 1], self._passages[index]
+        return Hit(passage, (offset - start) * (len(passage.text) + 1) // (end - start))
+
+    def find(self, literal: str, before: str = r"\w", after: str = r"\w") -> Iterator[Hit]:
+        """Each place where the literal stands, unless those patterns match beside it."""
+        offset = self.text.find(literal)
+        while offset >= 0:
+            end = offset + len(literal)
+            left, right = self.text[max(0, offset - 2) : offset], self.text[end : end + 8]
+            if not re.search(f"(?:{before})\\Z", left) and not re.match(after, right):
+                yield self.hit(offset)
+            offset = self.text.find(literal, end)
+
+
+class Scope:
+    def __init__(self, passages: Iterable[Passage]) -> None:
+        self.passages = list(passages)
+        self._cache: dict[object, Any] = {}
+
+    def cached(self, build: Callable[["Scope", A], T], argument: A) -> T:
+        """An index of this scope, built once however many claims use it."""
+        if (build, argument) not in self._cache:
+            self._cache[build, argument] = build(self, argument)
+        built: T = self._cache[build, argument]
+        return built
+
+    @cached_property
+    def folded(self) -> Joined:
+        return Joined(self, lambda passage: passage.folded)
+
+    def matches(self, pattern: re.Pattern[str]) -> list[re.Match[str]]:
+        """The pattern's matches in `folded`."""
+        return self.cached(Scope._matches, pattern)
+
+    def _matches(self, pattern: re.Pattern[str]) -> list[re.Match[str]]:
+        return list(pattern.finditer(self.folded.text))
+
+    def _sorted(self, table: str) -> list[float]:
+        return sorted(self._tables[table])
+
+    def between(self, table: str, low: float, high: float) -> Iterator[Hit]:
+        """The table's numbers in that range, those nearest its middle first."""
+        if not (tokens := self._tables.get(table)):
+            return
+        values = self.cached(Scope._sorted, table)
+        first, last = bisect_left(values, low), bisect_right(values, high)
+        middle = bisect_left(values, (low + high) / 2)
+        nearby = values[max(first, middle - 8) : min(last, middle + 8)]
+        for value in sorted(nearby, key=lambda value: abs(2 * value - low - high)):
+            token = tokens[value]
+            for passage in self.passages:
+                if token in passage.tokens:
+                    yield Hit(passage, passage.offsets[passage.tokens[token]])
+
+    @cached_property
+    def _tables(self) -> dict[str, dict[float, str]]:
+        """For each table, a token that spells each value."""
+        tables: dict[str, dict[float, str]] = defaultdict(dict)
+        bare = tables[BARE]
+        tokens: dict[str, int] = {}
+        for passage in reversed(self.passages):  # so that the first passage's spelling is kept
+            tokens |= passage.tokens
+        for token in tokens:
+            try:
+                bare[float(token)] = token
+            except ValueError:
+                whole, pieces = read(token)
+                for value, _, _, unit in whole if is_grouped_by_commas(token) else whole + pieces:
+                    tables[PRINTED if unit else BARE][value] = token
+                    if unit:
+                        tables[unit.dimension][value * unit.factor] = token
+        return tables

@@ -1,0 +1,262 @@
+import random
+
+import pytest
+
+from inquiro.agent import check_answer
+from inquiro.backends import scripted
+from inquiro.tools import Output, Source, tool
+from tests.support.model import KS_CALL, KS_QUESTION, calls, play
+
+SAME = [
+    (
+        "0.00074044",
+        "7.4e-4|7.4E-04|7.4 × 10^-4|7.4 x 10^(-4)|7.4×10⁻⁴|0.074%|0.0007|.00074|0,00074",
+    ),
+    (
+        "0.00074044",
+        r"$7.4 \times 10^{-4}$|$7.40\cdot10^{-4}$|$0.074\%$|p < 0.001|p<10^-3|**0.00074**",
+    ),
+    ("p = 0.00074", r"p < 0.001|P ≤ .05|$p \leq 0.001$|p-value is below 0.01|*p* < 0.001"),
+    ("P<0.0001", "p < 0.001"),
+    ("p = 0.77", "p > 0.05"),
+    ("1016.4", r"1,016|1 016|$1{,}016$|$1\,016$|1016 hPa|about 1,000|el valor es 1.016,4"),
+    ("995.06 hPa", "995,06|99506 Pa|99.5 kPa|995 mbar|995.1|below 1000 hPa"),
+    ('{"pressure_Pa": 99506}', "995.06 hPa"),
+    ("body_mass_g: mean 3700.662", "3.70 kg|3,700 g|3701"),
+    ("1,200,000 people", "1.2 million|1.2e6"),
+    ("12.5 percent", "12.5%|0.125|13%"),
+    ("from 10-20% of them", "10%|10 to 20%|10–20%"),
+    ("−0.5431", "-0.54|–0.543|fell by 0.54"),
+    ("Nineteen of 777", "19|over 700|roughly 800"),
+    ("OR 0·75; 3.2 x 10(-5)", "0.75|3.2e-5"),
+    (
+        "2010-02-16T12:00",
+        "16 February 2010|Feb. 16, 2010|February 2010|the 16th|16 de febrero de 2010",
+    ),
+    ("on February 16, 2010", "2010-02-16|16 Feb"),
+    ("year 1964, month 3", "March 1964"),
+    ("df 2 and 339", "F(2,339)|F(2, 339)"),
+    ("lat 35, lon -5", "35N 5W|35°N, 5°W"),
+]
+DIFFERENT = [
+    ("0.03", "0.30|0.003|3|30%|0.031|0.03%"),
+    ("p = 0.77, not rejected at 0.05", "p < 0.05|p < 0.001"),
+    ("p < 0.05", "p < 0.01|p > 0.05"),
+    ("0.00074044", "7.4e-3|7.5e-4|7.4|p < 0.0001"),
+    ("995.06 hPa", "995.06 Pa|995.6|995.06 kg|over 1000 hPa"),
+    ("151 birds in 2018", "150|2020|15"),
+    ("1,250 patients", "250|1.25|1.250"),
+    ("3.7", "3,700"),
+    ("r = -0.54", "r = 0.54"),
+    ("r = 0.54", "r = -0.54"),
+    ("1.2 million", "1.2 billion"),
+    ("GPT-4 and H2O", "4|2"),
+    ("2010-02-16 and 2011-03-17", "17 February 2010|16 March 2010|2011-02-16|April 2010"),
+    ("twenty-five", "5|20"),
+]
+
+
+def cases(table):
+    return [(evidence, answer) for evidence, answers in table for answer in answers.split("|")]
+
+
+def verdicts(answer, *evidence):
+    return {claim.text: claim.supported for claim in check_answer(answer, evidence)}
+
+
+@pytest.mark.parametrize(("evidence", "spelling"), cases(SAME))
+def test_a_number_matches_in_any_usual_spelling(evidence, spelling):
+    assert set(verdicts(f"It was {spelling}.", evidence).values()) == {True}
+
+
+@pytest.mark.parametrize(("evidence", "spelling"), cases(DIFFERENT))
+def test_another_number_does_not(evidence, spelling):
+    assert set(verdicts(f"It was {spelling}.", evidence).values()) == {False}
+
+
+def test_markers_names_and_code_are_not_claims():
+    answer = """## 2.1 Results
+1. GPT-4, H2O, COVID-19, p53 and 3D models (Figure 2, Table 3) [1], in msl_2000-2010.nc
+**2.** $H_0$, $\\chi^2$, R² and m s^{-1} in Python 3.11.7: (1) one, (2) two
+```python
+x = 99
+```"""
+    assert check_answer(answer, []) == []
+
+
+def test_a_claim_says_where_it_stands_and_what_supports_it():
+    answer = "The mean is 19.54, not 21.5."
+    good, bad = check_answer(answer, ["nothing", "mean of readings: 19.54"])
+    assert (good.where, good.excerpt) == ("evidence 2", "mean of readings: 19.54")
+    assert (answer[bad.start : bad.end], bad.kind, bad.supported) == ("21.5", "number", False)
+
+
+PAPER = (
+    "arXiv:2507.02046v2 | A. Author, B. Writer | 2025-07-02 | doi:10.1016/S0140-6736(97)11096-0 | "
+    "https://example.org/papers/1 | astro-ph/0307465v1. We ﬁnd that 19 of 777 quasars are lensed "
+    "by com-\npact objects, which is far more than stars can explain."
+)
+OTHER = "arXiv:2301.00001 | C. Scribe | 2023. Only 23 quasars vary."
+
+
+@pytest.mark.parametrize(
+    ("citation", "supported"),
+    [
+        *(
+            (c, True)
+            for c in ["arXiv:2507.02046", "2507.02046", "https://arxiv.org/pdf/2507.02046v1"]
+        ),
+        *((c, True) for c in ["astro-ph/0307465", "https://doi.org/10.1016/s0140-6736(97)11096-0"]),
+        *((c, True) for c in ["http://www.example.org/papers/1/", "Author et al. (2025)"]),
+        *((c, True) for c in ["Author and Writer, 2025", "10.48550/arXiv.2507.02046"]),
+        *(
+            (c, False)
+            for c in ["arXiv:2401.99999", "arXiv:2507.0204", "hep-ph/0307465", "2401.99999"]
+        ),
+        *((c, False) for c in ["doi:10.1016/S0140-6736", "https://example.org/papers"]),
+        *((c, False) for c in ["https://example.org/papers/12", "https://ample.org/papers/1"]),
+        *((c, False) for c in ["Author et al. (2023)", "Nobody (2025)", "Author & Scribe, 2025"]),
+    ],
+)
+def test_citations(citation, supported):
+    (claim,) = check_answer(f"Quasars are lensed ({citation}).", [PAPER, OTHER])
+    assert (claim.text, claim.kind, claim.supported) == (citation, "citation", supported)
+
+
+def test_a_cited_number_must_be_in_that_source_or_be_computed():
+    answer = "It finds 19, or 2.4%, and 23 (arXiv:2507.02046). And 777 vary. (Scribe, 2023) 23."
+    claims = check_answer(answer, [PAPER, OTHER, "2.445%"])
+    assert [c.text for c in claims if not c.supported] == ["23", "777"]
+
+
+def test_copied_wording_must_keep_its_own_number():
+    source = (
+        "Mortality among the treated patients after a year was 12%. " + "More text follows. " * 20
+    )
+    other = "An unrelated survey of something else found that 15% agreed. " * 6
+    assert verdicts(
+        "Mortality among the treated patients after a year was 15%.", source, other
+    ) == {"15%": False}
+    assert verdicts("In the survey, 15% agreed.", source, other) == {"15%": True}
+
+
+@pytest.mark.parametrize(
+    ("quoted", "supported"),
+    [
+        ("“We find that”", True),
+        ('"lensed by compact objects."', True),
+        ("«quasars are lensed … more than stars can explain»", True),
+        ('"lensed by dark objects"', False),
+        ('"stars can explain ... lensed by"', False),
+    ],
+)
+def test_quotations(quoted, supported):
+    (claim,) = check_answer(f'A "scare quote", then {quoted}', [PAPER])
+    assert (claim.kind, claim.supported) == ("quotation", supported)
+
+
+def test_any_text_is_supported_by_itself_and_never_crashes_the_check():
+    atoms = [
+        *"0123456789" * 3,
+        *'.,-−%^(){}"× \n',
+        "e",
+        "10^",
+        " hPa",
+        " May ",
+        "p<",
+        "⁻⁴",
+        "٣",
+        "Ab ",
+    ]
+    for seed in range(1500):
+        rng = random.Random(seed)
+        text = "".join(rng.choices(atoms, k=rng.randrange(1, 25)))
+        for claim in check_answer(text, [text]):
+            assert text[claim.start : claim.end] == claim.text
+            assert claim.supported, (text, claim)
+
+
+def test_rounding_is_accepted_and_a_changed_digit_is_not():
+    for seed in range(500):
+        rng = random.Random(seed)
+        value, digits = rng.uniform(1, 9) * 10.0 ** rng.randint(-12, 12), rng.randint(1, 6)
+        assert all(verdicts(f"{value:.{digits}e}", repr(value)).values())
+        assert not any(
+            verdicts(f"{value * (1 + 3 * 10.0**-digits):.{digits + 1}e}", repr(value)).values()
+        )
+
+
+BUOY = "Mean and warming of buoy readings [18.4, 18.9, 19.7, 20.1, 20.6]?"
+
+
+def unsupported(*turns, tools=("calculate",), question=BUOY):
+    """What fails in the last turn, which the model gives again when asked to repair it."""
+    result = play(*turns, turns[-1], tools=tools)[0].run(question)
+    assert result.stop_reason == "answered"
+    return [claim.text for claim in result.unsupported]
+
+
+def calculating(*expressions):
+    return calls(*(("calculate", {"expression": expression}) for expression in expressions))
+
+
+def test_computed_numbers_pass_and_the_models_own_do_not():
+    good = calculating("mean([18.4, 18.9, 19.7, 20.1, 20.6])", "20.6 - 18.4")
+    assert unsupported(good, "The mean is 19.54 and the warming 2.2.") == []
+    assert unsupported(good, calculating("19.54 * 9/5 + 32"), "That is 67.2 °F.") == []
+    assert unsupported("The mean is 21.5.") == ["21.5"]
+    assert unsupported(calculating("107.5/5"), calculating("21.5*2"), "21.5, or 43.") == [
+        "21.5",
+        "43",
+    ]
+    assert unsupported(calculating("0.03", "0.04 +"), "p = 0.03 or 0.04") == ["0.03", "0.04"]
+
+
+@pytest.mark.parametrize("query", ["arXiv:2401.99999 found 4.75", "2401.99999,4.75"])
+@pytest.mark.parametrize("echo", [str, str.upper])
+def test_a_search_that_repeats_its_query_supports_nothing(query, echo):
+    search = tool(lambda query: f"Nothing for: {echo(query)}", name="search")
+    answer = "It is 4.75 (arXiv:2401.99999; Nobody et al., 2021)."
+    failed = unsupported(calls(("search", {"query": query})), answer, tools=[search])
+    assert failed == ["4.75", "arXiv:2401.99999", "Nobody et al., 2021"]
+
+
+def test_one_repair_turn_and_then_the_failure_stays_marked():
+    agent, requests = play(calls(KS_CALL), "p = 0.03", "p = 0.04", "Never.", tools=["ks_test"])
+    result = agent.run(KS_QUESTION)
+    assert "- 0.03: it is not in the evidence" in requests[2]["messages"][-1]["content"]
+    assert (result.answer, result.stop_reason, result.steps) == ("p = 0.04", "answered", 3)
+    assert "p = 0.04 [unsupported]" in str(result)
+
+
+def test_a_draft_survives_a_failed_repair_with_its_marks():
+    result = play("p = 0.03", {"error": {"code": 400}}, tools=["calculate"])[0].run("p?")
+    assert (result.stop_reason, result.answer, len(result.unsupported)) == ("error", "p = 0.03", 1)
+
+
+def test_with_no_tools_the_answer_is_not_checked():
+    result = play(scripted("It is 21.5."))[0].run(BUOY)
+    assert (result.checked, result.claims) == (False, []) and "not checked" in str(result)
+
+
+def test_references_come_from_metadata_and_numbers_from_the_cited_paper():
+    first = Source(
+        "arXiv:2507.02046",
+        "Lensed",
+        authors=("A. Author",),
+        date="2025",
+        passage="We find 19 lensed quasars in all.",
+    )
+    second = Source(
+        "arXiv:2301.00001", "Steady", retracted=True, passage="Only 23 of the quasars vary at all."
+    )
+    search = tool(
+        lambda: Output(f"{first.passage}\n{second.passage}", sources=(first, second)), name="search"
+    )
+    answer = "Author et al. (2025), A Title I Made Up, find 19 or 23."
+    result = play(calls(("search", {})), answer, answer, tools=[search])[0].run("Quasars?")
+    assert [claim.text for claim in result.unsupported] == ["23"]
+    assert (result.references, result.sources) == ([first], [first, second])
+    assert "A. Author (2025). Lensed. arXiv:2507.02046" in str(
+        result
+    ) and "Retracted: Steady" in str(result)
