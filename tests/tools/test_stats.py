@@ -346,6 +346,16 @@ def test_errors_in_both_coordinates_give_yorks_line():
     assert (data["standard_error"], data["chi_squared"]) == close((0.057985, 11.86635), 1e-5)
 
 
+def test_small_errors_on_unrelated_points_make_no_slope():
+    x, y = np.random.default_rng(0).normal(size=(2, 200))
+    table = {"x": x, "y": y, "small": np.full(200, 0.1), "large": np.full(200, 2.0)}
+    data = run("regress", table, y="y", x=["x"], y_error="small", x_error="small").data
+    assert data["p_value"] == close(stats.linregress(x, y).pvalue, 0.05)
+    assert data["intrinsic_scatter"] == close(1, 0.1)
+    with pytest.raises(ToolError, match="no more than its errors"):
+        run("regress", table, y="y", x=["x"], y_error="small", x_error="large")
+
+
 def test_an_exact_line_gets_no_p_value():
     output = run("regress", {"x": A, "y": [3 * x + 0.1 for x in A]}, y="y", x=["x"])
     assert (output.data["slope"], output.data["p_value"], output.tests) == (close(3), None, 0)

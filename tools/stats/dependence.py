@@ -7,6 +7,7 @@ import numpy as np
 MIN_LENGTH = 8  # below this, autocorrelation cannot be told from chance
 MIN_EFFECTIVE = 3
 _CLEAR = 2.0  # standard errors of a lag-1 autocorrelation
+_CLEAR_IN_RESIDUALS = 1.0  # less, since a chance trend absorbs the very memory that caused it
 _NEGLIGIBLE = 0.02
 
 
@@ -29,7 +30,8 @@ def inflation(series: np.ndarray, weights: np.ndarray | None = None, *, fitted: 
         return 1.0
     observed = lag_one(series)
     phi = min(observed + (fitted + (fitted + 2) * observed) / (n - fitted), 1 - 1 / n)
-    if observed + fitted / n < max(_CLEAR / math.sqrt(n), _NEGLIGIBLE):
+    clear = _CLEAR if fitted == 1 else _CLEAR_IN_RESIDUALS
+    if observed + fitted / n < max(clear / math.sqrt(n), _NEGLIGIBLE):
         return 1.0
     lags = np.arange(1, n)
     shared = 1 - lags / n if weights is None else _autocorrelation(weights)

@@ -1,7 +1,7 @@
 """Linear fits, as plain numerics."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
@@ -24,6 +24,7 @@ class Fit:
     explained: float  # the sum of squares that the predictors account for
     exact: bool  # the points lie on the line, to rounding error
     widened: float = 1.0  # the factor on the errors, where the scatter exceeds the stated ones
+    scatter: float = 0.0  # added to y's errors in quadrature, where a fit does that instead
 
     @property
     def residual_df(self) -> int:
@@ -80,7 +81,31 @@ def fit(
 def fit_with_x_errors(
     x: np.ndarray, y: np.ndarray, x_sigma: np.ndarray, y_sigma: np.ndarray, *, series: bool = False
 ) -> Fit:
-    """York's line: the one with the least chi-squared when both coordinates have errors."""
+    """York's line, with as much intrinsic scatter in y as the errors leave unexplained.
+
+    Without that, the line would tilt to explain the scatter, and find a slope in unrelated data.
+    """
+    from scipy.optimize import brentq
+
+    if x.var(ddof=1) <= np.median(x_sigma) ** 2:
+        raise ToolError("x varies no more than its errors, so it cannot fix a slope.")
+    plain = _york(x, y, x_sigma, y_sigma, series)
+    if plain.widened == 1:
+        return plain
+
+    def scattered(scatter: float) -> Fit:
+        return _york(x, y, x_sigma, np.hypot(y_sigma, scatter), series)
+
+    most = 2 * float(y.std())
+    scatter = brentq(lambda s: scattered(s).squares - plain.residual_df, 0, most, xtol=1e-7 * most)
+    best = scattered(scatter)
+    return replace(best, scatter=scatter, df=np.minimum(best.df, best.residual_df))
+
+
+def _york(
+    x: np.ndarray, y: np.ndarray, x_sigma: np.ndarray, y_sigma: np.ndarray, series: bool
+) -> Fit:
+    """The line with the least chi-squared when both coordinates have errors."""
     from scipy.optimize import minimize_scalar
 
     scale = float(y.std() / x.std())

@@ -96,6 +96,11 @@ def _report(fit: Fit, rows: Rows, errors: int, alpha: float) -> Output:
             "The points scatter more than their errors allow, so the standard errors were "
             f"multiplied by {number(fit.widened)}, the root of the reduced chi-squared."
         )
+    if fit.scatter:
+        lines.append(
+            "The points scatter more than their errors allow, so the fit includes the intrinsic "
+            f"scatter in {y.name} that makes the reduced chi-squared 1."
+        )
     if fit.inflation[0] > 1:
         lines.append(dependence_note("the residuals", fit.residuals, fit.inflation[0]))
     data = {"n": len(rows), "dropped": rows.dropped} | _quality(fit, errors)
@@ -134,7 +139,7 @@ def _quality(fit: Fit, errors: int) -> Json:
     mean_square = fit.squares / fit.residual_df
     if errors:
         reduced = {"reduced_chi_squared": mean_square, "residual_df": fit.residual_df}
-        return {"chi_squared": fit.squares} | reduced
+        return {"chi_squared": fit.squares, **reduced, "intrinsic_scatter": fit.scatter or None}
     unexplained = (1 - fit.r_squared) * (len(fit.residuals) - 1) / fit.residual_df
     return {
         "r_squared": fit.r_squared,
