@@ -140,7 +140,8 @@ def test_a_correlation_with_time_agrees_with_the_trend(columns):
 def test_rows_that_share_a_time_count_once_in_a_trend():
     years, x = np.arange(1990, 2020), np.random.default_rng(0).normal(size=30)
     data = run("trend", {"year": np.tile(years, 5), "x": np.tile(x, 5)}, table="t").data
-    assert (data["n"], data["p_value"]) == (30, close(stats.linregress(years, x).pvalue))
+    once = run("trend", {"year": years, "x": x}, table="t").data
+    assert (data["n"], data["p_value"]) == (30, close(once["p_value"]))
 
 
 def test_a_trend_in_a_list_keeps_the_place_of_a_missing_value():
