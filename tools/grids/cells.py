@@ -8,6 +8,7 @@ import numpy as np
 import xarray as xr
 
 from inquiro.base.errors import ToolError
+from inquiro.tools.grids.dataset import counted
 from inquiro.tools.grids.positions import Positions, east, in_degrees, north
 from inquiro.tools.grids.values import Floats, Indexes, read_axis
 
@@ -40,7 +41,8 @@ class Cells:
         lat, lon = self.rows.degrees, self.columns.degrees
         if self.count == 1:
             return f"the cell {north(lat[0])} {east(lon[0])}"
-        return f"{self.count} cells ({len(lat)} rows × {len(lon)} columns), {_extent(lat, lon)}"
+        shape = f"{counted(len(lat), 'row')} × {counted(len(lon), 'column')}"
+        return f"{self.count} cells ({shape}), {_extent(lat, lon)}"
 
 
 def one_cell(dims: tuple[str, ...], at: tuple[int, ...], lat: float, lon: float) -> Cells:

@@ -5,7 +5,7 @@ import numpy as np
 from inquiro.base.errors import ToolError
 from inquiro.tools.attachments import Attachment
 from inquiro.tools.grids.cells import Rectangular
-from inquiro.tools.grids.dataset import MAX_LISTED, Field, attribute, listed, open_grid
+from inquiro.tools.grids.dataset import MAX_LISTED, Field, attribute, counted, listed, open_grid
 from inquiro.tools.grids.layout import Layout
 from inquiro.tools.grids.values import is_code, read
 from inquiro.tools.output import Json, Output, number
@@ -21,7 +21,7 @@ def describe(attachment: Attachment) -> Output:
         alike: dict[object, list[Field]] = {}
         for field in fields[:MAX_LISTED]:
             alike.setdefault((*field.variable.sizes.items(), field.declared), []).append(field)
-        lines = [f"{grid.name} is a grid with {len(fields)} variable{'s' * (len(fields) != 1)}."]
+        lines = [f"{grid.name} is a grid with {counted(len(fields), 'variable')}."]
         lines += [
             f"{key}: {' '.join(str(grid.attributes[key]).split())[:300]}"
             for key in _ABOUT

@@ -3,6 +3,7 @@
 import numpy as np
 
 from inquiro.tools.attachments import unused_name
+from inquiro.tools.grids.dataset import counted
 from inquiro.tools.grids.quantity import Unit
 from inquiro.tools.grids.times import (
     DAY,
@@ -43,8 +44,8 @@ def series_table(
         }
         table = Table(name, content, units={"time": "year"} | units)
         columns = f"time (a decimal year), {column}, date (text)"
-    rows = f"{means} means, as there are too many steps" if means else "rows"
-    return table, f"Table {name} holds the series ({len(dates)} {rows}): {columns}."
+    rows = f"{len(dates)} {means} means, for brevity" if means else counted(len(dates), "row")
+    return table, f"Table {name} holds the series ({rows}): {columns}."
 
 
 def _shortened(stamps: Stamps, values: Floats) -> tuple[Stamps, Floats, str]:

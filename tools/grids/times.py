@@ -15,7 +15,7 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from inquiro.base.errors import ToolError
-from inquiro.tools.grids.dataset import Field, attribute
+from inquiro.tools.grids.dataset import Field, attribute, counted
 from inquiro.tools.grids.values import Floats, Indexes, read
 
 DAY, MONTH, YEAR = 10**6, 10**8, 10**10
@@ -64,10 +64,9 @@ class Times:
 
     def spacing(self) -> str:
         if self.step >= 28 and (months := round(self.step / 30.4)):
-            count, unit = (months // 12, "year") if months % 12 == 0 else (months, "month")
-            return f"{count} {unit}{'s' * (count != 1)}"
+            return counted(months, "month") if months % 12 else counted(months // 12, "year")
         size, unit = (self.step, "day") if self.step > 0.999 else (self.step * 24, "hour")
-        return f"{size:.3g} {unit}{'s' * (round(size, 2) != 1)}"
+        return counted(float(f"{size:.3g}"), unit)
 
     @property
     def oddity(self) -> str:
@@ -217,4 +216,5 @@ def _stamps(name: str, seconds: Floats, kind: str) -> Stamps:
     distinct, which = np.unique(days, return_inverse=True)  # date objects are slow and large
     dates = cftime.num2date(distinct, f"days {_EPOCH}", kind)
     midnights = np.array([d.year * YEAR + d.month * MONTH + d.day * DAY for d in dates], np.int64)
-    return midnights[which] + clock // 3600 * 10_000 + clock // 60 % 60 * 100 + clock % 60
+    hhmmss = clock // 3600 * 10_000 + clock // 60 % 60 * 100 + clock % 60
+    return np.asarray(midnights[which] + hhmmss)
