@@ -7,6 +7,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from fractions import Fraction
+from itertools import takewhile
 
 from inquiro.base.errors import ToolError
 from inquiro.tools.calculator import exact, functions, quantity, units
@@ -36,7 +37,7 @@ class Parser:
         self._tokens, self._tables = tokens(expression), tables
         self._at = self._depth = self._operations = 0
         self._unit_at = -9  # where the latest unit ended
-        self._in_target = False
+        self._units_only = False
 
     def evaluate(self) -> Value:
         value = self._conversion()
@@ -47,9 +48,9 @@ class Parser:
         value = self._sum()
         while self._converts():
             self._at += 1
-            self._in_target = True
+            self._units_only = True
             value = self._apply(quantity.convert, value, self._product())
-            self._in_target = False
+            self._units_only = False
         return value
 
     def _sum(self) -> Value:
@@ -115,11 +116,25 @@ class Parser:
             return self._call(token.text) if self._calls(token) else self._name(token.text)
         if self._take("["):
             return _flat(self._items("]", pair_is_usual=True))
+        outer = self._units_only
+        self._units_only |= self._opens_divisor_of_unit()
         self._expect("(")
         with self._nested():
             value = self._conversion()
         self._expect(")")
+        self._units_only = outer
         return value
+
+    def _opens_divisor_of_unit(self) -> bool:
+        """As in J/(g*K) or mg/(kg*h), but not eV/(h*c) or m/(2*g)."""
+        if self._peek(-1).text != "/" or self._unit_at != self._at - 1:
+            return False
+        inside = list(takewhile(lambda token: token.text != ")", self._tokens[self._at + 1 :]))
+        return len(inside) > 1 and all(
+            token.text in ("*", "g", "h")
+            or (token.kind == "name" and token.text not in (*units.CONSTANTS, *self._tables))
+            for token in inside
+        )
 
     def _items(self, closing: str, *, pair_is_usual: bool) -> list[Value]:
         commas = []
@@ -180,12 +195,16 @@ class Parser:
         """In 2 h and km/h, h is an hour; on its own, it is Planck's constant. Likewise g and A."""
         before = self._peek(-2)
         goes_on = self._unit_at == self._at - (2 if before.text == "/" else 1)
-        as_unit = self._in_target or goes_on or before.kind == "number" or before.text == "]"
+        as_unit = self._units_only or goes_on or before.kind == "number" or before.text == "]"
         if name in self._tables and not (as_unit and units.find(name)):
             return self._list(self._tables[name])
         if name in functions.MATHS:
             return Quantity(functions.MATHS[name])
-        if name in units.CONSTANTS and not self._in_target and not (as_unit and name in ("g", "h")):
+        if (
+            name in units.CONSTANTS
+            and not self._units_only
+            and not (as_unit and name in ("g", "h"))
+        ):
             unit = units.named(units.CONSTANTS[name])
             value = quantity.in_si(Quantity(Fraction(1), {unit: Fraction(1)}))
             self.notes[f"{name} is the {unit.name.replace('_', ' ')}, {value}"] = None

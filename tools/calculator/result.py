@@ -20,6 +20,8 @@ def evaluate(expression: str, tables: Mapping[str, Table]) -> Output:
         value = parser.evaluate()
         items = [item and tidy(item) for item in (value if isinstance(value, list) else [value])]
         shown = ", ".join(str(item or "missing") for item in items[:MAX_SHOWN])
+    except ToolError as error:  # a name that was read as a constant may be the cause
+        raise ToolError(" ".join([str(error), *(f"({note})" for note in parser.notes)])) from None
     except ZeroDivisionError:
         raise ToolError("The expression divides by zero.") from None
     except (Overflow, Subnormal, InvalidOperation, OverflowError):
