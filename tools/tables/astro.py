@@ -34,7 +34,7 @@ def read_astro(db: Connection, path: Path, kind: str, options: Options) -> Raw:
 def _ascii(path: Path, kind: str) -> Any:
     from astropy.io import ascii
 
-    lines = open_text(path).read().split("\n")
+    lines = open_text(path).read().rstrip("\n").split("\n")
     return ascii.read(lines, format=kind.lower(), guess=False)
 
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Collection
 
 from inquiro.tools.tables.engine import literal
 
@@ -30,12 +31,12 @@ _VALUE = re.compile(
 
 
 def tidy(cell: str) -> str:
-    return unicodedata.normalize("NFC", cell.strip(_BLANKS))
+    return unicodedata.normalize("NFC", cell.strip(_BLANKS).replace("\u00a0", " "))
 
 
 def tidy_sql(column: str) -> str:
     blanks = " || ".join(f"chr({ord(blank)})" for blank in _BLANKS)
-    return f"nfc_normalize(trim({column}, {blanks}))"
+    return f"nfc_normalize(replace(trim({column}, {blanks}), chr(160), ' '))"
 
 
 def plain(cell: str) -> str:
@@ -54,6 +55,13 @@ def is_missing(cell: str) -> bool:
 def is_value(cell: str) -> bool:
     """Whether the cell looks like a number or a time in any spelling, rather than a name."""
     return len(cell) < 80 and bool(_VALUE.fullmatch(plain(cell)))
+
+
+def are_codes(labels: Collection[str]) -> bool:
+    """Whether the labels are mostly two capitals, among which NA is Namibia or North America."""
+    others = set(labels) - {"", "NA"}
+    codes = sum(bool(re.fullmatch("[A-Z]{2}", label)) for label in others)
+    return codes >= 2 and 2 * codes >= len(others)
 
 
 def is_word(cell: str) -> bool:

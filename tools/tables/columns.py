@@ -40,7 +40,8 @@ def read_columns(
         raise ToolError(f"{table} holds only values that were typed into SQL. Name real data.")
     fields = [_pick(table, every, name) for name, _ in wanted]
     selected = [_select(field, kind) for field, (_, kind) in zip(fields, wanted, strict=True)]
-    sql = f"SELECT {', '.join(f'{s} AS _{i}' for i, s in enumerate(selected))} FROM {identifier(table)}"
+    columns = ", ".join(f"{value} AS _{place}" for place, value in enumerate(selected))
+    sql = f"SELECT {columns} FROM {identifier(table)}"
     condition = Query("")
     if where and where.strip():
         condition = _condition(scope, table, where)

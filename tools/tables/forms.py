@@ -14,6 +14,7 @@ from inquiro.tools.tables.engine import literal
 
 CELL = "\x01"  # stands for the cell in a form's SQL
 _BODIES = {
+    "": r"\d+|[1-9]\d{0,2}(?:[ ']\d{3})+",
     "decimal_point": r"(?:\d+|[1-9]\d{0,2}(?:[, ']\d{3})+)(?:\.\d*)?|\.\d+",
     "decimal_comma": r"(?:\d+|[1-9]\d{0,2}(?:[. ']\d{3})+)(?:,\d+)?|,\d+",
 }
@@ -85,10 +86,9 @@ def _settle(
 ) -> Form:
     if len(found) == 1:
         return next(iter(found.values()))
-    if "decimal_point" in found and not any("," in value for value in values):
-        # 1.234 is just that unless the file hints at decimal commas, and 1234 only if all of it does.
-        if not semicolons:
-            settled = set() if "decimal_comma" in settled else {"decimal_point"}
+    if "decimal_point" in found and not semicolons and not any("," in v for v in values):
+        # 1.234 is just that, unless the file hints at decimal commas.
+        settled = set() if "decimal_comma" in settled else {"decimal_point"}
     for known in (words, settled):
         if len(keys := [key for key in found if key in known]) == 1:
             return found[keys[0]]
@@ -139,6 +139,8 @@ def _numbers(values: list[str]) -> dict[str, Form]:
         pattern = rf"{start}(?:(?:{body}){cells.EXPONENT}|(?i:inf|infinity)){end}"
         if _all(pattern, values):
             found[key] = _number(key, pattern, before, after, limits, values)
+            if not key:  # no cell has a mark that could be read in two ways
+                break
     return found
 
 
@@ -151,7 +153,7 @@ def _number(
     marks = literal(("dD.," if point else "dD,.") + "<>=≤≥$€£' ")
     convert = _matching(pattern, f"try_cast(translate({digits}, {marks}, 'ee.') AS DOUBLE)")
     form = Form("DOUBLE", convert, limits=limits, unit=(before + after).strip())
-    if form.unit:
+    if form.unit or not key:
         return form
     if point:
         simple = _all(r"[-+]?[\d.]+(?:[eE][-+]?\d+)?", values)

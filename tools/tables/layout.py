@@ -14,6 +14,7 @@ from inquiro.tools.tables.model import Field
 
 HEAD_ROWS = 1000
 FOOTER_ROWS = 12
+_COMMENT = re.compile(r"\s*(#(?!\d|[\dA-Fa-f]{6}\b|N/A|[A-Z/0]+[!?])|//|%%|!|```)")
 _TOTAL = re.compile(r"(?i)(grand )?(totals?|totale[sn]?|totaal|gesamt|summe|suma)\W*")
 _SUMMARY = re.compile(
     r"(?i)(sum|mean|average|avg|median|media|moyenne|mittelwert|promedio|min|max|minimum|maximum"
@@ -22,7 +23,8 @@ _SUMMARY = re.compile(
 _REMARK = re.compile(r"(?i)```|[*†]|\w+:|(source|note|generated|exported)s?\b|\S+ \S+ \S+ \S")
 _UNIT = re.compile(
     r"[(\[].*[)\]]|.*[/%°‰^²³].*|(?i:units?|deg\w*|pp[mbt]v?|psu|mag|jd|mjd|utc|yyyy.*|hh:mm.*"
-    r"|years?|yr|days?|hours?|min|sec|counts?|met(er|re)s|celsius|kelvin|percent|mbar|dbar|arcsec)"
+    r"|years?|yr|mo|days?|dy|hours?|hr|min|mn|sec|counts?|met(er|re)s|celsius|kelvin|percent"
+    r"|[md]?bar|arcsec|ft|kts?)"
     r"|[nµμumcdhkMG]?(m|g|s|l|L|Pa|mol|Hz|W|V|J|eV|Jy|pc)[23]?|[KCFNAh]"
 )
 
@@ -53,7 +55,7 @@ class Layout:
 
 def is_comment(text: str) -> bool:
     """Whether a line starts as a comment does, unlike `#N/A`, `#12` or `% cover`."""
-    return bool(re.match(r"\s*(#(?![\dA-F]+\b|N/A|[A-Z/0]+[!?])|//|%%|!|```)", text))
+    return bool(_COMMENT.match(text))
 
 
 class _Body:
@@ -129,7 +131,7 @@ def set_units(fields: list[Field], units: list[str]) -> None:
 
 def looks_like_units(cells: Iterable[str]) -> bool:
     words = [tidy(cell) for cell in cells if not is_missing(cell)]
-    return bool(words) and 2 * sum(bool(_UNIT.fullmatch(word)) for word in words) >= len(words)
+    return bool(words) and 2 * sum(bool(_UNIT.fullmatch(word)) for word in words) > len(words)
 
 
 def _is_units(row: Row, body: _Body) -> bool:
@@ -144,7 +146,8 @@ def _find_header(rows: list[Row], head: list[Row], body: _Body) -> Row | None:
             break
         # After a gap, a row of names outranks one above the gap, which was part of the preamble.
         apart = before is None or row.line > before.line + 1 or not body.is_wide(before)
-        if body.is_header(row) and (header is None or (apart and not _is_units(row, body))):
+        units = before is header and _is_units(row, body)
+        if body.is_header(row) and (header is None or (apart and not units)):
             header = row
     first = next(filter(body.is_wide, rows), rows[0])
     if header and not (_is_units(header, body) and first.line == header.line - 1):
@@ -157,7 +160,7 @@ def _find_header(rows: list[Row], head: list[Row], body: _Body) -> Row | None:
 
 
 def _is_numbered_header(row: Row, rows: list[Row], body: _Body) -> bool:
-    """Whether the numbers in a first row are names: years, or evenly spaced doses or wavelengths."""
+    """Whether a first row's numbers are names: years, or evenly spaced doses or wavelengths."""
     try:
         numbers = [float(plain(row.at(i))) for i in body.valued if row.at(i)]
     except ValueError:
@@ -187,7 +190,7 @@ def reads_as_prose(names: list[str]) -> bool:
 
 
 def _names(header: Row, above: Row | None) -> list[str]:
-    """A header's names, with their group's name from the row above where one is blank or repeats."""
+    """A header's names. One that is blank or repeats gets its group's, from the row above."""
     names = [cell.strip() for cell in header.cells]
     if above is None or is_comment(above.cells[0]) or above.filled == [0]:
         return names
@@ -221,9 +224,8 @@ def data_rows(rows: Iterable[Row], layout: Layout) -> Iterator[list[str]]:
     for row in rows:
         if row.line < layout.first_line:
             continue
-        if is_comment(row.cells[0]) and (width == 1 or not any(map(is_value, row.cells[1:]))):
-            if len(row.filled) < width or width == 1:
-                continue
+        if is_comment(row.cells[0]) and (len(row.cells) != width or len(row.filled) == 1):
+            continue
         held.append(row)
         if len(held) > FOOTER_ROWS:
             if len(seen) < HEAD_ROWS:

@@ -22,11 +22,11 @@ _SIGNATURES = {
     "Parquet": rb"\APAR1",
     "workbook": rb"\A(PK\x03\x04|\xd0\xcf\x11\xe0)",
     "FITS": rb"\ASIMPLE  =",
-    "VOTable": rb"(?s)\A\W*<.*<(\w+:)?VOTABLE",
-    "ECSV": rb"\A\W*# %ECSV",
-    "CDS": rb"(?im)^\s*Byte-by-byte Description",
-    "IPAC": rb"(?im)^\|.*\|\s*\n\|[ -]*(char|int|long|double|float|real|date|[cildfr])[a-z]*[ -]*\|",
-    "markup": rb"(?i)\A\W*<(\?xml|!doctype|html|table)",
+    "VOTable": rb"(?s)\A(\W{0,9}<[?!].*|\W{0,9})<(\w+:)?VOTABLE",
+    "ECSV": rb"\A\W{0,9}# %ECSV",
+    "CDS": rb"(?im)^ *Byte-by-byte Description",
+    "IPAC": rb"(?im)^\|.*\|\s*\n\|[ -]*(char|int\w*|long|doub\w*|float|real|date|[cildfr])[ -]*\|",
+    "markup": rb"(?i)\A\W{0,9}<(\?xml|!doctype|html|table)",
 }
 _PEEK_BYTES = 1 << 17
 

@@ -42,7 +42,8 @@ class Field:
     unit: str = ""
     about: str = ""  # the file's own description
     type: str = "VARCHAR"
-    plain: str = ""  # SQL for the values as written, over the stored columns c0, c1, ...
+    stored: str = ""  # its column in the Parquet file
+    plain: str = ""  # SQL for the values as written, over the stored columns
     screened: str = ""  # the same without missing-value codes and limits, if there are any
     left_out: list[str] = field(default_factory=list)  # sentences on what `screened` drops
     notes: list[str] = field(default_factory=list)

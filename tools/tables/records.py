@@ -1,7 +1,7 @@
 """Parquet, JSON Lines and JSON."""
 
 import json
-import shutil
+import re
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ from inquiro.tools.tables.engine import (
     literal,
     parquet,
 )
-from inquiro.tools.tables.model import MAX_COLUMNS, Field, Raw
+from inquiro.tools.tables.model import Field, Raw
 from inquiro.tools.tables.text import open_text
 
 
@@ -31,25 +31,27 @@ def read_json(db: Connection, path: Path, scratch: Path) -> Raw:
     """Records, one a line or in an array; or one object that holds the columns or the records."""
     copy = scratch / "records.json"
     with open_text(path) as text, copy.open("w", encoding="utf-8", newline="") as file:
-        shutil.copyfileobj(text, file)
+        file.writelines(line for line in text if not line.startswith(("//", "#", "```")))
     if (data := _whole_object(copy)) is not None:
         from inquiro.tools.tables.arrays import read_object
 
         return read_object(db, data)
-    source = f"read_json({file_literal(copy)}, hive_partitioning = false, records = true"
+    source = f"read_json_objects({file_literal(copy)}, hive_partitioning = false)"
     try:
-        keys = db.sql(
-            f"FROM {source}, sample_size = -1, maximum_depth = 1, field_appearance_threshold = 0, "
-            f"map_inference_threshold = {MAX_COLUMNS + 1})"
-        ).columns
-    except duckdb.Error as error:
-        raise ToolError(
-            f"it is not JSON records: {cause(error).replace(str(copy), path.name)}"
-        ) from None
+        shapes = db.execute(
+            "SELECT json_type(json), json_keys(json) "
+            f"FROM (SELECT json, row_number() OVER () AS place FROM {source}) "
+            "GROUP BY ALL ORDER BY min(place)"
+        ).fetchall()
+    except duckdb.InvalidInputException as error:
+        raise ToolError(cause(error).replace(str(copy), path.name)) from None
+    if {kind for kind, _ in shapes} != {"OBJECT"}:
+        raise ToolError("each record must be a JSON object.")
+    keys = list(dict.fromkeys(key for _, found in shapes for key in found))
     # As text, values meet the same checks as a CSV file's; DuckDB would guess at dates.
-    types = ", ".join(f"{literal(key)}: 'VARCHAR'" for key in keys)
-    columns = ", ".join(f"{identifier(key)} AS c{i}" for i, key in enumerate(keys))
-    relation = f"(SELECT {columns} FROM {source}, columns = {{{types}}}))"
+    pointers = ", ".join(literal("/" + key.replace("~", "~0").replace("/", "~1")) for key in keys)
+    columns = ", ".join(f"cells[{i + 1}] AS c{i}" for i in range(len(keys)))
+    relation = f"(SELECT {columns} FROM (SELECT json ->> [{pointers}] AS cells FROM {source}))"
     return Raw([Field(key) for key in keys], lambda _: relation)
 
 
@@ -59,7 +61,7 @@ def _whole_object(path: Path) -> Any:
         start = file.read(1 << 16).lstrip()
         if not start:
             raise ToolError("it is empty.")
-        if start[0] == "[" and start[1:].lstrip().startswith("{") or "}\n{" in start:
+        if re.match(r"\[\s*\{", start) or "}\n{" in start:
             return None
         try:
             data = json.loads(start + file.read())

@@ -1,8 +1,8 @@
 """Running untrusted SQL: on the given files only, for a bounded time, in bounded memory.
 
-DuckDB's memory limit does not cover strings and lists that a query builds, and an interrupt does not
-stop one long function call. So SQL that could do either runs in a process of its own, which ends
-itself when it grows too large.
+DuckDB's memory limit does not cover strings and lists that a query builds, and an interrupt does
+not stop one long function call. So SQL that could do either runs in a process of its own, which
+ends itself when it grows too large.
 """
 
 import os
@@ -160,7 +160,7 @@ def _portable(column: str, kind: str) -> str:
     if NUMBERS.fullmatch(kind):  # by way of text, a FLOAT 36.1 does not become 36.099998
         return f"{column}::VARCHAR::DOUBLE"
     text = f"{column}::VARCHAR"
-    return f"CASE WHEN length({text}) > {MAX_CELL} THEN left({text}, {MAX_CELL}) || '…' ELSE {text} END"
+    return f"left({text}, {MAX_CELL}) || if(length({text}) > {MAX_CELL}, '…', '')"
 
 
 def _too_slow(job: Job) -> ToolError:

@@ -11,8 +11,8 @@ from inquiro.tools.tables.model import Field
 
 _NINES = [float("9" * whole + end) for whole in range(2, 7) for end in ("", ".9", ".99", ".999")]
 CODES = (
+    *_NINES,
     *(-code for code in _NINES),
-    *(code for code in _NINES if code > 900),  # 99 and 99.99 are too often real
     *(-9.99, -9.999, -999.25, -32767.0, -32768.0, -2147483647.0, -2147483648.0),
     *(sign * size for sign in (1, -1) for size in (1e20, 1e30, 9.96921e36, 3.4028235e38)),
 )
@@ -28,6 +28,9 @@ class _Range:
     low: float
     high: float
 
+    def gap(self, code: float) -> float:
+        return max(self.low - code, code - self.high)
+
 
 def screen(db: Connection, stored: str, fields: list[Field], comments: list[str]) -> None:
     """Set `screened` and `left_out` on each field that holds codes or limits."""
@@ -36,10 +39,11 @@ def screen(db: Connection, stored: str, fields: list[Field], comments: list[str]
         return
     declared = _declared(comments)
     codes = (*declared, *CODES)
-    ends = ", ".join(f"[min({f.plain}), max({f.plain})]::DOUBLE[]" for f in numeric)
+    ends = ", ".join(f"[min({f.stored}), max({f.stored})]::DOUBLE[]" for f in numeric)
     (row,) = db.execute(f"SELECT {ends} FROM {stored}").fetchall()
     for field, extremes in zip(numeric, row, strict=True):
-        if any(math.isinf(x) or any(_same(x, c) for c in codes) for x in extremes if x is not None):
+        known = [x for x in extremes if x is not None]  # NaN or infinity may hide a code
+        if any(not math.isfinite(x) or any(_same(x, code) for code in codes) for x in known):
             _screen_codes(db, stored, field, declared)
     for flag in fields:
         if found := _flagged(db, stored, flag, fields):
@@ -76,8 +80,8 @@ def _screen_codes(db: Connection, stored: str, field: Field, declared: list[floa
         field.screened = f"CASE WHEN {as_code} IN ({listed}) THEN NULL ELSE {field.plain} END"
         said = " and ".join(f"{number(c)} ({_rows(n)})" for c, n in found.items())
         field.left_out.append(f"Left out as a missing-value code: {said}. {_KEEP}")
-    for code in counts.keys() - found.keys():
-        if rest and counts[code] > 1 and not rest.low <= code <= rest.high:
+    for code in sorted(counts.keys() - found.keys()):
+        if rest and rest.gap(code) > (rest.high - rest.low) / 4 and (code < 0 or counts[code] > 1):
             field.notes.append(
                 f"{number(code)} ({_rows(counts[code])}) is kept, but may be a missing-value code."
             )
@@ -86,18 +90,22 @@ def _screen_codes(db: Connection, stored: str, field: Field, declared: list[floa
 def _is_code(code: float, count: int, rest: _Range | None, declared: bool) -> bool:
     if rest is None:
         return declared or code <= -99
-    gap, span = max(rest.low - code, code - rest.high), rest.high - rest.low
+    gap, span = rest.gap(code), rest.high - rest.low
     if gap <= 0:
         return False
     if declared:
         return code < 0 <= rest.low or gap >= span / 10
     if gap < abs(code) / 3:
         return False  # -99.9 among longitudes of -95
+    if 0 < code < 100:  # a price or a percentage, unless it recurs far above all else
+        return count >= 3 and gap >= 2 * span and rest.count >= 20
     if code > 0:  # skewed measurements reach far upwards, so this takes more
         return gap >= span if count >= 3 else gap >= 5 * span and rest.count >= 3
     if code > -99:
         return gap >= 2 * span or (rest.low >= 0 and count > 1)
-    return gap >= span / 2 or (rest.low >= 0 and (count > 1 or rest.count >= 10))
+    return gap >= span / 2 or (
+        rest.low >= 0 and (code <= -999 or count + rest.count > 10 or count > 1)
+    )
 
 
 def _flagged(

@@ -120,7 +120,8 @@ def _fields(raw: Raw, chosen: dict[int, Form], samples: dict[int, set[str]]) -> 
         form = chosen.get(i, Form(given.type))
         if form is forms.EMPTY and not given.name:
             continue  # left by a delimiter at the end of each line
-        field = replace(given, type=form.type, unit=given.unit or form.unit, plain=f"c{i}")
+        field = replace(given, type=form.type, unit=given.unit or form.unit)
+        field.stored = field.plain = f"c{i}"
         field.notes = [form.note] if form.note else []
         field.problem, field.stray = form.problem, form.stray
         if form.type in ("DOUBLE", "FLOAT"):
@@ -138,9 +139,9 @@ def _fields(raw: Raw, chosen: dict[int, Form], samples: dict[int, set[str]]) -> 
 
 def _labels(column: str, sample: set[str], mostly_numbers: bool) -> str:
     """Labels are tidied as they are read, which costs once for each distinct label."""
-    codes = [cell for cell in sample if re.fullmatch("[A-Z]{2}", cell) and cell != "NA"]
-    namibia = len(codes) >= 2 and 2 * len(codes) >= len(sample - {"", "NA"})
-    spellings = [literal(s) for s in cells.MISSING_LABELS if not (namibia and s == "NA")]
+    spellings = [
+        literal(s) for s in cells.MISSING_LABELS if s != "NA" or not cells.are_codes(sample)
+    ]
     tidy = cells.tidy_sql(column)
     missing = _missing(column) if mostly_numbers else f"{tidy} IN ({', '.join(spellings)})"
     return f"CASE WHEN NOT {missing} THEN {tidy} END"

@@ -165,11 +165,7 @@ def _operands(node: Any, everywhere: bool) -> Iterator[str]:
         yield from _operands(
             node["arguments"][: 0 if "percentile" in node["function_name"] else 1], everywhere
         )
-    elif everywhere or node.get("class") not in ("COMPARISON", "BETWEEN") and not _is_in(node):
+    elif everywhere or not str(node.get("type")).startswith("COMPARE_"):
         for key, child in node.items():
             if everywhere or key not in _CHOOSING:
                 yield from _operands(child, everywhere)
-
-
-def _is_in(node: Json) -> bool:
-    return node.get("type") in ("COMPARE_IN", "COMPARE_NOT_IN")

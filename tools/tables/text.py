@@ -1,7 +1,7 @@
 """Text files: CSV and its relatives, and columns separated by spaces.
 
-DuckDB's sniffer misreads ordinary files, so the layout is worked out here. DuckDB then reads a large,
-regular file directly. Any other goes through Python's `csv` module into a regular one first.
+DuckDB's sniffer misreads ordinary files, so the layout is worked out here. DuckDB then reads a
+large, regular file directly. Any other goes through Python's `csv` module into a regular one first.
 """
 
 import csv
@@ -9,14 +9,15 @@ import gzip
 import io
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO
 
 from inquiro.base.errors import ToolError
 from inquiro.tools.tables import aligned
-from inquiro.tools.tables.cells import is_value, is_word
+from inquiro.tools.tables.cells import are_codes, is_value, is_word
 from inquiro.tools.tables.engine import file_literal, literal
 from inquiro.tools.tables.layout import (
     FOOTER_ROWS,
@@ -34,7 +35,7 @@ DIRECT_BYTES = 1 << 20
 MAX_BYTES = 2 << 30  # of text that has to be held in memory to be decoded
 _END_BYTES = 1 << 18
 _SAMPLE_ROWS = 300
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _SPACES = " "
 
 csv.field_size_limit(max(csv.field_size_limit(), 1 << 21))
@@ -46,16 +47,14 @@ def open_bytes(path: Path) -> IO[bytes] | gzip.GzipFile:
 
 def open_text(path: Path) -> io.TextIOWrapper:
     """The file's text, with line ends of any kind as \\n."""
-    from charset_normalizer import from_bytes
+    import chardet
 
     with open_bytes(path) as file:
         content = file.read(MAX_BYTES + 1)
     if len(content) > MAX_BYTES:
         raise ToolError("text over 2 GB is read only as regular, uncompressed CSV in UTF-8.")
-    match = from_bytes(content, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False)
-    if (best := match.best()) is None:
-        raise ToolError("it is not text in UTF-8, UTF-16 or Windows-1252.")
-    return io.TextIOWrapper(io.BytesIO(content), best.encoding.replace("utf_8", "utf_8_sig"))
+    found = chardet.detect(content, max_bytes=len(content) or 1, include_encodings=_ENCODINGS)
+    return io.TextIOWrapper(io.BytesIO(content), found["encoding"] or "utf-8")
 
 
 def read_direct(path: Path, options: Options) -> Raw | None:
@@ -77,7 +76,7 @@ def read_direct(path: Path, options: Options) -> Raw | None:
         return None
     first = [row for row in rows if row.line >= layout.first_line]
     width = len(layout.fields)
-    if not (first and last) or width == 1 or any(len(r.cells) != width for r in first + last):
+    if not (first and last) or any(len(r.cells) != width for r in first + last):
         return None
     if footer_start(last[-FOOTER_ROWS:], first, complete=False) < len(last[-FOOTER_ROWS:]):
         return None
@@ -90,7 +89,7 @@ def read_direct(path: Path, options: Options) -> Raw | None:
 def read_text(path: Path, options: Options, scratch: Path) -> Raw:
     lines = open_text(path)
     head = list(islice(lines, HEAD_ROWS))
-    if any("\0\0\0\0" in line for line in head[:5]):
+    if len(re.findall("[\x01-\x08\x0e-\x19]", "".join(head[:20]))) > 5:
         raise ToolError("it is not text, nor of a kind that its name announces.")
     delimiter = _delimiter(head, path)
     if delimiter == _SPACES:
@@ -112,8 +111,10 @@ def from_rows(layout: Layout, rows: Iterable[Row], scratch: Path) -> Raw:
     sample = list(islice(cells, _SAMPLE_ROWS))
     path = scratch / "rows.csv"
     with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
-        csv.writer(file, quoting=csv.QUOTE_ALL).writerows(chain(sample, cells))
-    return _raw(path, layout, sample, ",", 0)
+        file.write("rows\n")  # DuckDB takes the kind of line end from the first that it meets
+        writer = csv.writer(file, quoting=csv.QUOTE_ALL, lineterminator="\n")
+        writer.writerows(chain(sample, cells))
+    return _raw(path, layout, sample, ",", 1)
 
 
 def _raw(path: Path, layout: Layout, sample: list[list[str]], delimiter: str, skip: int) -> Raw:
@@ -121,34 +122,42 @@ def _raw(path: Path, layout: Layout, sample: list[list[str]], delimiter: str, sk
     if any(map(is_word, names)):  # files that were joined repeat their header
         sample = [cells for cells in sample if [cell.strip() for cell in cells] != names]
     columns = [[cells[i] for cells in sample] for i in range(len(names))]
-    relation = _relation(path, names, delimiter, skip)
-    return Raw(layout.fields, relation, layout.comments, layout.notes, columns, delimiter == ";")
+    file = _File(path, names, delimiter, skip, keeps_na=any(map(are_codes, columns)))
+    return Raw(
+        layout.fields, file.relation, layout.comments, layout.notes, columns, delimiter == ";"
+    )
 
 
-def _relation(
-    path: Path, names: list[str], delimiter: str, skip: int
-) -> Callable[[Collection[int]], str]:
-    def relation(numbers: Collection[int]) -> str:
-        every = range(len(names))
+@dataclass(frozen=True)
+class _File:
+    """A regular CSV file, with nothing left for DuckDB to guess."""
+
+    path: Path
+    names: list[str]
+    delimiter: str
+    skip: int
+    keeps_na: bool  # NA is a label in some column
+
+    def relation(self, numbers: Collection[int]) -> str:
+        every = range(len(self.names))
         types = ", ".join(f"c{i}: '{'DOUBLE' if i in numbers else 'VARCHAR'}'" for i in every)
-        texts = [f"'c{i}'" for i in every if i not in numbers]
+        nulls = ["", "NA"] if numbers and not self.keeps_na else [""]
         source = (
-            f"read_csv({file_literal(path)}, auto_detect = false, header = false, skip = {skip}, "
-            f"delim = {literal(delimiter)}, quote = '\"', escape = '\"', columns = {{{types}}}, "
-            "compression = 'none', hive_partitioning = false, nullstr = ['', 'NA']"
-            + (f", force_not_null = [{', '.join(texts)}])" if texts else ")")
+            f"read_csv({file_literal(self.path)}, auto_detect = false, header = false, "
+            f"skip = {self.skip}, delim = {literal(self.delimiter)}, quote = '\"', escape = '\"', "
+            f"columns = {{{types}}}, nullstr = {nulls}, compression = 'none', "
+            "hive_partitioning = false)"
         )
         filled = [f"c{i} IS NOT NULL" for i in numbers]
         filled += [f"trim(c{i}) <> ''" for i in every if i not in numbers]
         kept = " OR ".join(filled)
         if numbers:  # an empty row cannot be told from a row of NA here, so leave that to text
-            return f"(FROM {source} WHERE CASE WHEN {kept} THEN true ELSE error('misfit') END)"
-        if len(names) > 1 and any(map(is_word, names)):
-            same = (f"trim(c{i}) = {literal(n.replace(chr(0), ''))}" for i, n in enumerate(names))
+            kept = f"CASE WHEN {kept} THEN true ELSE error('misfit') END"
+        elif len(self.names) > 1 and any(map(is_word, self.names)):
+            header = (literal(name.replace("\0", "")) for name in self.names)
+            same = (f"coalesce(trim(c{i}), '') = {name}" for i, name in enumerate(header))
             kept = f"({kept}) AND NOT ({' AND '.join(same)})"
         return f"(FROM {source} WHERE {kept})"
-
-    return relation
 
 
 def _rows(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
@@ -163,11 +172,12 @@ def _rows(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
             yield record[-1]
 
     number = 1
+    blank = " \t\n\0\x1a\u00a0" + "-:" * (delimiter == "|")  # Markdown has a rule under its header
     try:
         for cells in csv.reader(feed(), delimiter=delimiter, skipinitialspace=True):
             if len(record) > 1:  # either a line break inside a cell, or a quote that never ends
                 list(csv.reader(record, delimiter=delimiter, skipinitialspace=True, strict=True))
-            if "".join(cells).strip(" \t\n\0\x1a\u00a0"):
+            if "".join(cells).strip(blank):
                 yield Row(number, cells)
             number += len(record)
             record.clear()
@@ -199,7 +209,7 @@ def _delimiter(head: list[str], path: Path) -> str:
 
 
 def _score(lines: list[str], mark: str) -> tuple[float, float]:
-    """The share of lines that split into the usual number of cells, and of cells that are values."""
+    """The share of lines with the usual number of cells, and of cells that are values."""
     if mark == _SPACES:
         rows = [aligned.words(line) for line in lines]
     else:
@@ -210,7 +220,7 @@ def _score(lines: list[str], mark: str) -> tuple[float, float]:
     cells = [cell for row in rows[-10:] for cell in row[:50] if cell.strip()] or [""]
     values = sum(map(is_value, cells)) / len(cells)
     # Where a delimiter leaves clean cells, lines of unequal length are no sign against it.
-    clean = mark != _SPACES and values and not any(map(_holds_columns, cells))
+    clean = mark in ",;|" and values and not any(map(_holds_columns, cells))
     return (widths.total() if clean else max(widths.values())) / len(rows), values
 
 
