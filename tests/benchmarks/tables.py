@@ -15,8 +15,9 @@ from pathlib import Path
 # Each child reports its answer and its own peak memory, which only Linux tells this way.
 REPORT = """
 import json, re, sys
-peak = re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read()) if sys.platform == "linux" else 0
-print(json.dumps([float(answer), peak and int(peak[1]) / 1024]))
+status = open("/proc/self/status").read() if sys.platform == "linux" else ""
+peak = re.search(r"VmHWM:\\s*(\\d+)", status)
+print(json.dumps([float(answer), int(peak[1]) / 1024 if peak else 0]))
 """
 START = "from inquiro.tools import Context, attach, run_tool\ncontext = Context(attach({path!r}))\n"
 OUR_KS = """

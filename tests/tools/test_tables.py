@@ -106,6 +106,7 @@ def test_the_preview_is_capped():
         ("SELECT '21.5'::DOUBLE + 0 * x FROM t", ("21.5", "0")),
         ("SELECT sum(CASE WHEN x > 1.25 THEN 33 END), count(*) FILTER (x < 7.5) FROM t", ("33",)),
         ("SELECT quantile_cont(x, 0.95), avg((x > 1.25)::INT) FROM t", ()),
+        ("SELECT percentile_cont(0.95) WITHIN GROUP (ORDER BY x + 21.5) FROM t", ("21.5",)),
         ("WITH c AS (SELECT 21.5 AS y) SELECT y FROM c, t", ("21.5",)),
         ("SELECT * REPLACE (21.5 AS x) FROM t", ("21.5",)),
         ("SELECT range FROM t, range(300) WHERE range = 215", ("300", "215")),

@@ -46,6 +46,7 @@ SAME = {
     "thousands spaces": CLEAN.replace("1200", "1\u00a0200"),
     "title": "Title,,\n,,\n" + CLEAN,
     "comments": '# A 5" probe\n# Source: A. Author\n' + CLEAN,
+    "many comments": "# A remark\n" * 1500 + CLEAN,
     "export details": "Station,Tarifa\nLatitude,36.0\n\n" + CLEAN,
     "sep line": "sep=|\n" + CLEAN.replace(",", "|"),
     "units row": CLEAN.replace("n\n", "n\n,m,-\n", 1),
@@ -66,7 +67,7 @@ SAME = {
     "UTF-8 with a mark": CLEAN.encode("utf-8-sig"),
     "UTF-16 with tabs": CLEAN.replace(",", "\t").encode("utf-16"),
     "big-endian UTF-16": ("\ufeff" + CLEAN).encode("utf-16-be"),
-    "aligned": "site     depth     n\nMálaga  1250.5  1200\nCádiz     -1.5     3\nTarifa             7",
+    "aligned": "site    depth    n\nMálaga 1250.5 1200\nCádiz    -1.5    3\nTarifa           7",
     "Markdown": "|site|depth|n|\n|---|--:|--:|\n|Málaga|1250.5|1200|\n|Cádiz|-1.5|3|\n|Tarifa||7|",
 }
 
@@ -168,10 +169,14 @@ def test_ambiguous_numbers_wait_for_the_user(saved):
 
 def test_stray_text_among_numbers_is_never_dropped_unasked(saved):
     path = saved("g,x\na,9\nb,(1.5)\nc,10\nd,-9999\n")
-    for sql in ("SELECT avg(x) FROM t", "SELECT max(x) FROM t"):
+    for sql in ("SELECT avg(x) FROM t", "SELECT max(x) FROM t", "FROM t ORDER BY x LIMIT 1"):
         with pytest.raises(ToolError, match=r"'\(1.5\)'.*__numbers"):
             query(path, sql)
     assert columns(path, "t__numbers")["x"] == [9, None, 10, None]
+
+
+def test_subtotals_are_pointed_out(saved):
+    assert "'Subtotal' are kept" in query(saved("g,x\na,1\nSubtotal,1\nb,2\n")).text
 
 
 def test_the_user_can_name_the_header_line(saved):

@@ -3,18 +3,18 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain
 
 from inquiro.base.errors import ToolError
 from inquiro.tools.tables.cells import is_missing, is_value, is_word
 from inquiro.tools.tables.layout import (
-    HEAD_ROWS,
     Layout,
     Row,
     is_comment,
     looks_like_units,
     reads_as_prose,
     set_units,
+    take_head,
     unnamed,
 )
 from inquiro.tools.tables.model import Field
@@ -32,8 +32,8 @@ def words(line: str) -> list[str]:
 
 
 def read_aligned(text: Iterable[str], header_line: int | None) -> tuple[Layout, Iterator[Row]]:
-    lines = ((n, line.rstrip().expandtabs()) for n, line in enumerate(text, 1) if line.strip())
-    head = list(islice(lines, HEAD_ROWS))
+    lines = ((n, _without_remark(line)) for n, line in enumerate(text, 1) if line.strip())
+    head = take_head(lines, lambda line: line[1])
     start = _data_start(head, header_line)
     above = [line for line in head[:start] if not _is_rule(line[1])]
     block = [line for _, line in head[start:] if not _is_remark(line) and _has_value(line)]
@@ -45,6 +45,11 @@ def read_aligned(text: Iterable[str], header_line: int | None) -> tuple[Layout, 
     layout = unnamed(width, head[start][0], [line for _, line in above])
     _read_titles(layout, titles, split, block, chosen=bool(header_line))
     return layout, _rows(chain(head[start:], lines), split, len(layout.fields))
+
+
+def _without_remark(line: str) -> str:
+    line = line.rstrip().expandtabs()
+    return line.partition(" # ")[0] if "#" in line and not _is_remark(line) else line
 
 
 def _is_rule(line: str) -> bool:
@@ -97,7 +102,7 @@ def _in_columns(line: str, data: str) -> bool:
 def _splitter(block: list[str], titles: list[str]) -> Split:
     """The first way to split that suits the data and a title, else one that suits the data."""
     plain_titles = [_unmarked(title) for title in titles]
-    simple = [words, _phrases]
+    simple: list[Split] = [words, _phrases]
     regular = [split for split in simple if len({len(split(line)) for line in block}) == 1]
     regular = [split for split in regular if not any(map(_joins_numbers, split(block[0])))]
     for split in regular:
@@ -203,7 +208,7 @@ def _rows(lines: Iterable[Line], split: Split, width: int) -> Iterator[Row]:
     """Rows of exactly `width` cells, since no one can tell which cell a short line lacks."""
     trailing: list[Line] = []
     for number, line in lines:
-        cells = split(line.split(" #")[0] if " #" in line else line)
+        cells = split(line)
         if _is_remark(line) or (len(cells) != width and _is_rule(line)):
             continue
         if len(cells) == width and not trailing:

@@ -17,7 +17,8 @@ def read_object(db: Connection, data: Any) -> Raw:
 
 
 def from_columns(db: Connection, columns: list[tuple[Field, Any]]) -> Raw:
-    fields, arrays, selected, notes = [], {}, [], []
+    fields: list[Field] = []
+    arrays, selected, notes = {}, [], []
     for field, values in columns:
         array, mask = _array(values)
         if array.ndim != 1:

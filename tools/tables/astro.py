@@ -70,7 +70,7 @@ def _field(name: str, column: Any) -> Field:
 
 
 def _comments(meta: dict[str, Any]) -> list[str]:
-    lines = []
+    lines: list[str] = []
     for key, value in meta.items():
         if key.lower() in ("comments", "history") and isinstance(value, list):
             lines += map(str, value)

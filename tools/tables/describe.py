@@ -16,6 +16,7 @@ _COMMENT_CHARACTERS = 1200
 _ALL_COMMENT_CHARACTERS = 12_000
 _PREVIEW_ROWS = 3
 _LABELS = 6
+_HELD_CELLS = 15_000_000  # a median, or a count of distinct labels, holds its column in memory
 
 
 def describe(context: Context, name: str, columns: list[str], all_comments: bool) -> Output:
@@ -82,14 +83,26 @@ def _aggregates(field: Field) -> dict[str, str]:
 
 def _summaries(scope: Scope, table: str, fields: list[Field]) -> tuple[int, dict[str, Json]]:
     """The number of rows, and each column's summary by its name."""
-    wanted = {(f.name, key): sql for f in fields for key, sql in _aggregates(f).items()}
-    sql = f"SELECT {', '.join(['count(*)', *wanted.values()])} FROM {identifier(table)}"
-    ((count, *values),) = scope.run(sql, 1).values
+    ((count,),) = scope.run(f"SELECT count(*) FROM {identifier(table)}", 1).values
     summaries: dict[str, Json] = {field.name: {} for field in fields}
-    for (name, key), value in zip(wanted, values, strict=True):
-        summaries[name][key] = value
+    step = max(_HELD_CELLS // max(count, 1), 1)
+    for start in range(0, len(fields), step):
+        wanted = {
+            (field.name, key): sql
+            for field in fields[start : start + step]
+            for key, sql in _aggregates(field).items()
+            if count <= _HELD_CELLS or key not in ("median", "distinct")
+        }
+        sql = f"SELECT {', '.join(wanted.values())} FROM {identifier(table)}"
+        for (name, key), value in zip(wanted, scope.run(sql, 1).values[0], strict=True):
+            summaries[name][key] = value
     for summary in summaries.values():
         summary["count"] = count - summary["missing"] - summary.get("infinite", 0)
+    _add_commonest(scope, table, summaries)
+    return count, summaries
+
+
+def _add_commonest(scope: Scope, table: str, summaries: dict[str, Json]) -> None:
     labelled = [name for name, s in summaries.items() if 0 < s.get("distinct", 0) < s["count"]]
     commonest = " UNION ALL ".join(
         f"(SELECT {place}, {identifier(name)}::VARCHAR, count(*) FROM {identifier(table)} "
@@ -100,7 +113,6 @@ def _summaries(scope: Scope, table: str, fields: list[Field]) -> tuple[int, dict
         rows = scope.run(f"{commonest} ORDER BY 1, 3 DESC, 2", _LABELS * len(labelled)).values
         for place, label, times in rows:
             summaries[labelled[place]].setdefault("commonest", {})[label] = times
-    return count, summaries
 
 
 def _preview(scope: Scope, table: str, fields: list[Field]) -> list[list[object]]:

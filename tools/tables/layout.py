@@ -3,14 +3,16 @@
 import math
 import re
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import pairwise, zip_longest
-from typing import NamedTuple
+from itertools import islice, pairwise, zip_longest
+from typing import NamedTuple, TypeVar
 
 from inquiro.base.errors import ToolError
 from inquiro.tools.tables.cells import is_missing, is_value, is_word, plain, tidy
 from inquiro.tools.tables.model import Field
+
+T = TypeVar("T")
 
 HEAD_ROWS = 1000
 FOOTER_ROWS = 12
@@ -56,6 +58,16 @@ class Layout:
 def is_comment(text: str) -> bool:
     """Whether a line starts as a comment does, unlike `#N/A`, `#12` or `% cover`."""
     return bool(_COMMENT.match(text))
+
+
+def take_head(items: Iterator[T], text: Callable[[T], str]) -> list[T]:
+    """Enough to judge a layout by: all the comments at the top, and some of what follows."""
+    head = []
+    for item in items:
+        head.append(item)
+        if text(item).strip() and not is_comment(text(item)):
+            break
+    return [*head, *islice(items, HEAD_ROWS)]
 
 
 class _Body:
@@ -104,7 +116,8 @@ def find_layout(head: list[Row], header_line: int | None) -> Layout:
     if header is None:
         first = next(filter(body.is_wide, rows), rows[0])
         width = max(len(row.cells) for row in rows if row.line >= first.line)
-        return unnamed(width, first.line, [row.text for row in head if row.line < first.line])
+        layout = unnamed(width, first.line, [row.text for row in head if row.line < first.line])
+        return _with_preamble_noted(layout, rows, body, first.line)
     above = [row for row in head if row.line < header.line]
     below = [row for row in rows if row.line > header.line]
     names = _names(header, above[-1] if above and above[-1].line == header.line - 1 else None)
@@ -113,6 +126,12 @@ def find_layout(head: list[Row], header_line: int | None) -> Layout:
         set_units(layout.fields, below[0].cells)
         layout.first_line = below.pop(0).line + 1
     _name_index(layout, below)
+    return _with_preamble_noted(layout, rows, body, header.line)
+
+
+def _with_preamble_noted(layout: Layout, rows: list[Row], body: _Body, start: int) -> Layout:
+    if any(body.has_values(row) for row in rows if row.line < start):
+        layout.notes.append(f"The table starts on line {start}; numbers above it are not its data.")
     return layout
 
 
@@ -139,8 +158,9 @@ def _is_units(row: Row, body: _Body) -> bool:
 
 
 def _find_header(rows: list[Row], head: list[Row], body: _Body) -> Row | None:
-    header, run = None, 0
-    for before, row in pairwise([None, *rows[:200]]):
+    header: Row | None = None
+    run = 0
+    for before, row in zip([None, *rows], rows[:200], strict=False):
         run = run + 1 if body.is_data(row) else 0
         if run == 3 or (header and not body.valued):
             break
@@ -220,7 +240,7 @@ def data_rows(rows: Iterable[Row], layout: Layout) -> Iterator[list[str]]:
     width = len(layout.fields)
     held: deque[Row] = deque()
     seen: list[Row] = []
-    short = []
+    short: list[int] = []
     for row in rows:
         if row.line < layout.first_line:
             continue

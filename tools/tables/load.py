@@ -1,7 +1,9 @@
 """Choosing the reader for a file or an object, and storing what it reads."""
 
+import csv
 import re
 import tempfile
+import zipfile
 import zlib
 from contextlib import suppress
 from pathlib import Path
@@ -28,6 +30,7 @@ _SIGNATURES = {
     "IPAC": rb"(?im)^\|.*\|\s*\n\|[ -]*(char|int\w*|long|doub\w*|float|real|date|[cildfr])[ -]*\|",
     "markup": rb"(?i)\A\W{0,9}<(\?xml|!doctype|html|table)",
 }
+_DAMAGED = (duckdb.Error, csv.Error, zlib.error, zipfile.BadZipFile, EOFError, ValueError)
 _PEEK_BYTES = 1 << 17
 
 
@@ -48,7 +51,7 @@ def load(file: Attachment, options: Options, target: Path, deadline: float | Non
             return store(db, _read(db, file, kind, options, Path(folder)), options, target)
     except duckdb.InterruptException:
         raise ToolError(f"Reading {file.label} took longer than a tool call may.") from None
-    except (ToolError, duckdb.Error, OSError, EOFError, zlib.error, ValueError) as error:
+    except (ToolError, OSError, *_DAMAGED) as error:
         raise ToolError(f"Cannot read {file.label} as a table: {cause(error)}") from None
 
 

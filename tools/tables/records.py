@@ -69,8 +69,10 @@ def _whole_object(path: Path) -> Any:
             return None
     if isinstance(data, dict):
         nested = [value for value in data.values() if isinstance(value, list | dict)]
-        if {"columns", "data"} <= data.keys():  # pandas' "split"
-            return [dict(zip(data["columns"], row, strict=True)) for row in data["data"]]
+        if all(isinstance(data.get(key), list) for key in ("columns", "data")):  # pandas' "split"
+            return dict(
+                zip(map(str, data["columns"]), zip(*data["data"], strict=True), strict=True)
+            )
         if nested and len(nested) == len(data) and all(isinstance(v, dict) for v in nested):
             index = dict.fromkeys(key for value in nested for key in value)  # pandas' default
             return {"index": list(index)} | {k: list(map(v.get, index)) for k, v in data.items()}

@@ -38,12 +38,12 @@ def screen(db: Connection, stored: str, fields: list[Field], comments: list[str]
     if not numeric:
         return
     declared = _declared(comments)
-    codes = (*declared, *CODES)
+    spelled = {f"{code:.6g}" for code in (*declared, *CODES)}
     ends = ", ".join(f"[min({f.stored}), max({f.stored})]::DOUBLE[]" for f in numeric)
     (row,) = db.execute(f"SELECT {ends} FROM {stored}").fetchall()
     for field, extremes in zip(numeric, row, strict=True):
         known = [x for x in extremes if x is not None]  # NaN or infinity may hide a code
-        if any(not math.isfinite(x) or any(_same(x, code) for code in codes) for x in known):
+        if any(not math.isfinite(x) or f"{x:.6g}" in spelled for x in known):
             _screen_codes(db, stored, field, declared)
     for flag in fields:
         if found := _flagged(db, stored, flag, fields):
@@ -55,10 +55,6 @@ def _declared(comments: list[str]) -> list[float]:
     lines = [line for line in comments if re.search(r"(?i)missing|no.?data|fill.?value", line)]
     found = re.findall(r"(?<![\w.-])(?:-\d+(?:\.\d+)?|99+(?:\.\d+)?)(?![\w%-])", "\n".join(lines))
     return [float(text) for text in dict.fromkeys(found)][:20]
-
-
-def _same(value: float, code: float) -> bool:
-    return math.isclose(value, code, rel_tol=1e-7 if code % 1 or abs(code) > 1e15 else 0)
 
 
 def _screen_codes(db: Connection, stored: str, field: Field, declared: list[float]) -> None:

@@ -14,6 +14,7 @@ from inquiro.tools.tables.model import MAX_COLUMNS, Dataset, Field, Options, Raw
 from inquiro.tools.tables.screening import screen
 
 SAMPLE_ROWS = 500
+_TOTAL = re.compile(r"(?i)(grand |sub-?)?totals?:?")
 _ROUNDS = 8
 _WRITING = "FORMAT parquet, COMPRESSION uncompressed, DICTIONARY_SIZE_LIMIT 1000"
 
@@ -30,6 +31,8 @@ def store(db: Connection, raw: Raw, options: Options, path: Path) -> Dataset:
         _write(db, raw, chosen, path, set())
     fields = _name(_fields(raw, chosen, samples))
     screen(db, parquet(path), fields, raw.comments)
+    if totals := [x for values in samples.values() for x in values if _TOTAL.fullmatch(x)]:
+        raw.notes.append(f"Rows labelled {min(totals)!r} are kept as data; they may repeat others.")
     return Dataset(path, fields, raw.comments, raw.notes)
 
 

@@ -23,10 +23,11 @@ _FORBIDDEN = re.compile(
 _TAME = re.compile(
     r"SELECT_NODE|BASE_TABLE|COLUMN_REF|STAR|VALUE_CONSTANT|FUNCTION|TYPE|CASE_EXPR"
     r"|(ORDER|LIMIT|DISTINCT)_MODIFIER|ASCENDING|DESCENDING|ORDER_DEFAULT|(COMPARE|CONJUNCTION)_\w+"
-    r"|OPERATOR_(CAST|NOT|IS_NULL|IS_NOT_NULL|COALESCE)|[-+*/%]|!?~~\*?|count|count_star|sum|avg"
-    r"|mean|min|max|median|stddev\w*|var_\w+|corr|regr_\w+|round|abs|floor|ceil|sqrt|ln|log10|exp"
-    r"|isfinite|year|month|day|hour|date_part|date_trunc|lower|error"
+    r"|OPERATOR_(CAST|NOT|IS_NULL|IS_NOT_NULL|COALESCE)|[-+*/%]|count|count_star|sum|avg|mean|min"
+    r"|max|stddev\w*|var_\w+|corr|regr_\w+|round|abs|floor|ceil|sqrt|ln|log10|exp|isfinite|year"
+    r"|month|day|hour|date_part|date_trunc|lower|double|float|int|integer|bigint|date|timestamp"
 )
+_TAME_LENGTH = 1000
 _TAME_DEPTH = 24
 # Parts of a query that choose or arrange rows, and put no number into the result.
 _CHOOSING = {"where_clause", "having", "qualify", "modifiers", "group_expressions", "condition"}
@@ -34,7 +35,7 @@ _CHOOSING |= {"when_expr", "filter", "filter_expr", "order_bys", "orders", "part
 _CHOOSING |= {"start_expr", "end_expr", "offset_expr", "type_expr"}
 # Functions whose arguments after the first are settings rather than operands.
 _SETTINGS = re.compile(
-    r"round\w*|trunc|\w*quantile\w*|percentile\w*|nullif|str[fp]time|left|right|substr\w*"
+    r"round\w*|trunc|\w*quantile\w*|nullif|str[fp]time|left|right|substr\w*"
     r"|split_part|regexp_extract|(list|array)_(extract|slice)|nth_value|!?~~\*?"
 )
 _ORDERING = {"min", "max", "median", "quantile", "quantile_cont", "quantile_disc"}
@@ -59,11 +60,14 @@ def parse(sql: str) -> Query:
         with _parser().cursor() as db:
             tree = json.loads(db.execute("SELECT json_serialize_sql(?)", [sql]).fetchall()[0][0])
         if tree.get("error_type") == "parser":
-            raise ToolError(f"The SQL is not valid: {tree['error_message']}.")
+            raise ToolError(
+                f"The SQL is not valid: {tree['error_message']}. A name that is also a keyword, or "
+                "holds spaces or signs, needs double quotes."
+            )
         if tree["error"] or len(tree["statements"]) != 1:
             raise ToolError("Give exactly one SELECT statement. (A PIVOT needs its IN list.)")
         root = tree["statements"][0]["node"]
-        query = Query(sql)
+        query = Query(sql, tame=len(sql) < _TAME_LENGTH)
         _inspect(root, query, frozenset(), 0)
         selected = _nodes(root.get("select_list"))
         # Each alias that is used again doubles the expression that DuckDB builds.
@@ -77,7 +81,7 @@ def parse(sql: str) -> Query:
 
 @cache
 def _parser() -> Connection:
-    return connect(1 << 28)
+    return connect(1 << 28).execute("SET threads = 1")  # so that it keeps no thread alive
 
 
 def _inspect(node: Any, query: Query, defined: frozenset[str], depth: int) -> None:
@@ -121,7 +125,8 @@ def _check(node: Json) -> None:
 
 def _note(node: Json, query: Query, defined: frozenset[str], depth: int) -> None:
     kind, function = node.get("type"), node.get("function_name", "").lower()
-    kinds = [name for name in (kind, function) if name and isinstance(name, str)]
+    names = (kind, function, node.get("type_name", "").lower())
+    kinds = [name for name in names if name and isinstance(name, str)]
     query.tame &= depth < _TAME_DEPTH and all(map(_TAME.fullmatch, kinds))
     query.tame &= len(node.get("group_sets", ())) < 2 and not node.get("columns")
     if kind == "BASE_TABLE":
@@ -136,6 +141,9 @@ def _note(node: Json, query: Query, defined: frozenset[str], depth: int) -> None
         query.aliases.add(node["alias"].lower())
     if function in _ORDERING:
         query.ordered |= {_column(argument["expression"]) for argument in node["arguments"][:1]}
+    modifiers = {modifier["type"]: modifier for modifier in node.get("modifiers", ())}
+    if {"ORDER_MODIFIER", "LIMIT_MODIFIER"} <= modifiers.keys():
+        query.ordered |= {_column(by["expression"]) for by in modifiers["ORDER_MODIFIER"]["orders"]}
 
 
 def _column(node: Json) -> str:
@@ -162,9 +170,10 @@ def _operands(node: Any, everywhere: bool) -> Iterator[str]:
         if not re.fullmatch(r"\d{4}-\d\d-\d\d[ T\d:]*", text):
             yield from re.findall(r"(?<![^\W\d])(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?", text)
     elif _SETTINGS.fullmatch(node.get("function_name", "").lower()):
-        yield from _operands(
-            node["arguments"][: 0 if "percentile" in node["function_name"] else 1], everywhere
-        )
+        # percentile_cont(0.9) WITHIN GROUP (ORDER BY x) has its values in the ordering.
+        ranked = node.get("order_bys", {}).get("orders")
+        named = [argument for argument in node["arguments"][1:] if argument["name"]]
+        yield from _operands([ranked or node["arguments"][:1], named], everywhere)
     elif everywhere or not str(node.get("type")).startswith("COMPARE_"):
         for key, child in node.items():
             if everywhere or key not in _CHOOSING:

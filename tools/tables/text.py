@@ -21,13 +21,13 @@ from inquiro.tools.tables.cells import are_codes, is_value, is_word
 from inquiro.tools.tables.engine import file_literal, literal
 from inquiro.tools.tables.layout import (
     FOOTER_ROWS,
-    HEAD_ROWS,
     Layout,
     Row,
     data_rows,
     find_layout,
     footer_start,
     is_comment,
+    take_head,
 )
 from inquiro.tools.tables.model import Options, Raw
 
@@ -66,7 +66,7 @@ def read_direct(path: Path, options: Options) -> Raw | None:
         file.seek(-_END_BYTES, io.SEEK_END)
         end = file.read().partition(b"\n")[2]
     try:
-        head = list(islice(io.StringIO(start.decode("utf-8-sig"), newline=None), HEAD_ROWS))
+        head = take_head(io.StringIO(start.decode("utf-8-sig"), newline=None), str)
         tail = list(io.StringIO(end.decode(), newline=None))[-_SAMPLE_ROWS:]
         if (delimiter := _delimiter(head, path)) == _SPACES:
             return None
@@ -88,7 +88,7 @@ def read_direct(path: Path, options: Options) -> Raw | None:
 
 def read_text(path: Path, options: Options, scratch: Path) -> Raw:
     lines = open_text(path)
-    head = list(islice(lines, HEAD_ROWS))
+    head = take_head(lines, str)
     if len(re.findall("[\x01-\x08\x0e-\x19]", "".join(head[:20]))) > 5:
         raise ToolError("it is not text, nor of a kind that its name announces.")
     delimiter = _delimiter(head, path)
@@ -102,7 +102,7 @@ def read_text(path: Path, options: Options, scratch: Path) -> Raw:
 
 def read_rows(rows: Iterator[Row], options: Options, scratch: Path) -> Raw:
     """The table among rows of cells, none of them blank."""
-    head = list(islice(rows, HEAD_ROWS))
+    head = take_head(rows, lambda row: row.cells[0])
     return from_rows(find_layout(head, options.header), chain(head, rows), scratch)
 
 
