@@ -2,7 +2,7 @@
 
     python -m tests.benchmarks.memory [--notes 5000] [--many 50000] [--chroma PYTHON]
 
-PYTHON is an interpreter that has `chromadb`. Chroma runs its default model, all-MiniLM-L6-v2, from
+PYTHON has `chromadb` and `tokenizers<1`. Chroma runs its default model, all-MiniLM-L6-v2, from
 the full-precision ONNX file on Hugging Face in place of its own download. The notes are synthetic;
 recall is scored on SciFact where ../shared holds it. A size of 0 leaves that part out.
 """
