@@ -225,6 +225,24 @@ def test_one_cell_deep_in_a_large_file(saved, late, expected):
     assert query(path, sql).data["rows"] == [[20_000, 19_999, expected]]
 
 
+@pytest.mark.parametrize("late", ["2.6", "2.6 # checked", "2.6\n\n# a b c", "2.6\ni pad x"])
+def test_a_large_file_separated_by_spaces(saved, late):
+    rows = [f"{i:6} {'padding' * 8}\t {late if i == 9000 else 0}" for i in range(20_000)]
+    path = saved("# A remark\n\n\ni pad x\n\n" + "\n".join(rows), "t.dat")
+    assert query(path, "SELECT count(*), min(i), sum(x) FROM t").data["rows"] == [[20_000, 0, 2.6]]
+    with pytest.raises(ToolError, match="line 9006"):
+        query(saved(path.read_text().replace(late, ""), "t.dat"))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "cp1252", "utf-16"])
+@pytest.mark.parametrize("end", ["\r\n", "\r"])
+def test_large_files_lose_no_row_below_a_preamble(saved, encoding, end):
+    rows = [f"{i};{'ñ' if i == 9000 else 'padding' * 8};{i},5" for i in range(20_000)]
+    path = saved(end.join(["Title", "", "", "i;pad;x", "", *rows]).encode(encoding))
+    found = query(path, "SELECT count(*), min(x), max(pad) FROM t")
+    assert found.data["rows"] == [[20_000, 0.5, "ñ"]]
+
+
 def random_table(rng, rows):
     makers = [
         lambda: rng.randrange(-500, 500),

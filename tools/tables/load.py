@@ -5,7 +5,7 @@ import re
 import tempfile
 import zipfile
 import zlib
-from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import duckdb
@@ -45,10 +45,10 @@ def load(file: Attachment, options: Options, target: Path, deadline: float | Non
             kind = _kind(file)
             if options.part and kind not in ("workbook", "FITS", "VOTable"):
                 raise ToolError(f"__{options.part} is not a way to read it. {OPTIONS}")
-            if file.path and kind == "text" and (raw := text.read_direct(file.path, options)):
-                with suppress(duckdb.InvalidInputException):  # irregular between its ends
-                    return store(db, raw, options, target)
-            return store(db, _read(db, file, kind, options, Path(folder)), options, target)
+            keep = partial(store, db, options=options, path=target)
+            if file.path and kind == "text":
+                return text.read_text(file.path, options, Path(folder), keep)
+            return keep(_read(db, file, kind, options, Path(folder)))
     except duckdb.InterruptException:
         raise ToolError(f"Reading {file.label} took longer than a tool call may.") from None
     except (ToolError, OSError, *_DAMAGED) as error:
@@ -73,8 +73,6 @@ def _read(db: Connection, file: Attachment, kind: str, options: Options, scratch
         from inquiro.tools.tables.arrays import read_object
 
         return read_object(db, file.data)
-    if kind == "text":
-        return text.read_text(file.path, options, scratch)
     if kind == "Parquet":
         return records.read_parquet(db, file.path)
     if kind == "JSON":

@@ -8,12 +8,16 @@ import csv
 import gzip
 import io
 import re
+import shutil
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from typing import IO
+from typing import IO, TypeVar
+
+import duckdb
 
 from inquiro.base.errors import ToolError
 from inquiro.tools.tables import aligned
@@ -30,6 +34,8 @@ from inquiro.tools.tables.layout import (
     take_head,
 )
 from inquiro.tools.tables.model import Options, Raw
+
+T = TypeVar("T")
 
 DIRECT_BYTES = 1 << 20
 MAX_BYTES = 2 << 30  # of text that has to be held in memory to be decoded
@@ -57,7 +63,23 @@ def open_text(path: Path) -> io.TextIOWrapper:
     return io.TextIOWrapper(io.BytesIO(content), found["encoding"] or "utf-8")
 
 
-def read_direct(path: Path, options: Options) -> Raw | None:
+def read_text(path: Path, options: Options, scratch: Path, store: Callable[[Raw], T]) -> T:
+    """What `store` makes of the file, read in the quickest way that meets no irregular line."""
+    with suppress(duckdb.InvalidInputException):
+        if raw := _read_direct(path, options):
+            return store(raw)
+    # A large file may be regular but for its encoding, its line ends or its compression.
+    copy = scratch / f"copy{Path(path.name.lower().removesuffix('.gz')).suffix}"
+    with open_text(path) as text, copy.open("w", encoding="utf-8", newline="") as file:
+        shutil.copyfileobj(text, file)
+    with suppress(duckdb.InvalidInputException):
+        if raw := _read_direct(copy, options):
+            return store(raw)
+    with copy.open(encoding="utf-8") as lines:
+        return store(_read_lines(lines, copy, options, scratch))
+
+
+def _read_direct(path: Path, options: Options) -> Raw | None:
     """A large file for DuckDB to read in place, if both its ends are regular UTF-8."""
     if path.stat().st_size < DIRECT_BYTES or path.suffix.lower() == ".gz":
         return None
@@ -69,9 +91,14 @@ def read_direct(path: Path, options: Options) -> Raw | None:
         head = take_head(io.StringIO(start.decode("utf-8-sig"), newline=None), str)
         tail = list(io.StringIO(end.decode(), newline=None))[-_SAMPLE_ROWS:]
         if (delimiter := _delimiter(head, path)) == _SPACES:
-            return None
-        rows, last = list(_rows(head, delimiter)), list(_rows(tail, delimiter))
-        layout = find_layout(rows, options.header)
+            layout, found = aligned.read_aligned(head, options.header)
+            rows = list(found)
+            last = [Row(n, line.split()) for n, line in enumerate(tail) if line.strip()]
+            if any(row.cells != head[row.line - 1].split() for row in rows):
+                return None
+        else:
+            rows, last = list(_rows(head, delimiter)), list(_rows(tail, delimiter))
+            layout = find_layout(rows, options.header)
     except (UnicodeError, ToolError):
         return None
     first = [row for row in rows if row.line >= layout.first_line]
@@ -86,8 +113,7 @@ def read_direct(path: Path, options: Options) -> Raw | None:
     return _raw(path, layout, sample, delimiter, layout.first_line - 1)
 
 
-def read_text(path: Path, options: Options, scratch: Path) -> Raw:
-    lines = open_text(path)
+def _read_lines(lines: Iterator[str], path: Path, options: Options, scratch: Path) -> Raw:
     head = take_head(lines, str)
     if len(re.findall("[\x01-\x08\x0e-\x19]", "".join(head[:20]))) > 5:
         raise ToolError("it is not text, nor of a kind that its name announces.")
@@ -130,7 +156,7 @@ def _raw(path: Path, layout: Layout, sample: list[list[str]], delimiter: str, sk
 
 @dataclass(frozen=True)
 class _File:
-    """A regular CSV file, with nothing left for DuckDB to guess."""
+    """A regular text file, with nothing left for DuckDB to guess."""
 
     path: Path
     names: list[str]
@@ -140,14 +166,12 @@ class _File:
 
     def relation(self, numbers: Collection[int]) -> str:
         every = range(len(self.names))
-        types = ", ".join(f"c{i}: '{'DOUBLE' if i in numbers else 'VARCHAR'}'" for i in every)
-        nulls = ["", "NA"] if numbers and not self.keeps_na else [""]
-        source = (
-            f"read_csv({file_literal(self.path)}, auto_detect = false, header = false, "
-            f"skip = {self.skip}, delim = {literal(self.delimiter)}, quote = '\"', escape = '\"', "
-            f"columns = {{{types}}}, nullstr = {nulls}, compression = 'none', "
-            "hive_partitioning = false)"
-        )
+        if self.delimiter == _SPACES:
+            source, numbers = self._split_at_spaces(), ()
+        else:
+            types = {f"c{i}": "DOUBLE" if i in numbers else "VARCHAR" for i in every}
+            nulls = ["", "NA"] if numbers and not self.keeps_na else [""]
+            source = self._read_csv(types, self.delimiter, '"', nulls)
         filled = [f"c{i} IS NOT NULL" for i in numbers]
         filled += [f"trim(c{i}) <> ''" for i in every if i not in numbers]
         kept = " OR ".join(filled)
@@ -158,6 +182,24 @@ class _File:
             same = (f"coalesce(trim(c{i}), '') = {name}" for i, name in enumerate(header))
             kept = f"({kept}) AND NOT ({' AND '.join(same)})"
         return f"(FROM {source} WHERE {kept})"
+
+    def _read_csv(self, types: dict[str, str], delimiter: str, quote: str, nulls: list[str]) -> str:
+        return (
+            f"read_csv({file_literal(self.path)}, auto_detect = false, header = false, "
+            f"skip = {self.skip}, delim = {literal(delimiter)}, quote = '{quote}', "
+            f"escape = '{quote}', columns = {types}, nullstr = {nulls}, compression = 'none', "
+            "hive_partitioning = false)"
+        )
+
+    def _split_at_spaces(self) -> str:
+        lines = self._read_csv({"line": "VARCHAR"}, "\x01", "", [""])
+        words = "list_filter(string_split(replace(line, chr(9), ' '), ' '), lambda x: x <> '')"
+        regular = f"len(words) = {len(self.names)} AND NOT regexp_matches(line, '[\"#%;!]|//')"
+        columns = ", ".join(f"words[{i + 1}] AS c{i}" for i in range(len(self.names)))
+        return (
+            f"(SELECT {columns} FROM (SELECT line, {words} AS words FROM {lines}) "
+            f"WHERE CASE WHEN {regular} THEN true WHEN len(words) > 0 THEN error('irregular') END)"
+        )
 
 
 def _rows(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
@@ -193,7 +235,7 @@ def _delimiter(head: list[str], path: Path) -> str:
     if not lines:
         return ","
     alone = not re.search(r"[,;\t|]", lines[0]) and is_word(lines[0])
-    spreadsheet = bool({".csv", ".tsv"} & {suffix.lower() for suffix in path.suffixes})
+    spreadsheet = path.suffix.lower() in (".csv", ".tsv")
     if alone and len(lines) > 1 and all(re.fullmatch(r"-?\d+(,\d+)?\s*", x) for x in lines[1:]):
         return ";"  # one column, perhaps with decimal commas
     scores = {mark: _score(lines, mark) for mark in ("\t", ";", "|", ",", _SPACES)}

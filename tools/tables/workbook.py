@@ -6,7 +6,7 @@ from datetime import timedelta
 from itertools import islice
 from pathlib import Path
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, MergedCellsNotSupported
 from python_calamine import SheetTypeEnum as Type
 from python_calamine import SheetVisibleEnum as Visibility
 
@@ -30,7 +30,7 @@ def read_workbook(path: Path, options: Options, scratch: Path) -> Raw:
             sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == Type.WorkSheet]
             titles = [sheet.name for sheet in sheets]
             if options.part:
-                chosen = book.get_sheet_by_name(titles[find_part(titles, options.part)])
+                chosen = _sheet(book, titles[find_part(titles, options.part)])
             else:
                 visible = [sheet.name for sheet in sheets if sheet.visible == Visibility.Visible]
                 chosen = _main_sheet(book, visible or titles)
@@ -41,10 +41,17 @@ def read_workbook(path: Path, options: Options, scratch: Path) -> Raw:
     return raw
 
 
+def _sheet(book: CalamineWorkbook, title: str) -> CalamineSheet:
+    try:
+        return book.get_sheet_by_name(title, load_merged_cells=True)
+    except MergedCellsNotSupported:  # in OpenDocument
+        return book.get_sheet_by_name(title, load_merged_cells=False)
+
+
 def _main_sheet(book: CalamineWorkbook, titles: list[str]) -> CalamineSheet:
     """The first sheet with several rows of numbers, else the largest: notes often come first."""
     others = []
-    for sheet in map(book.get_sheet_by_name, titles):
+    for sheet in (_sheet(book, title) for title in titles):
         if sum(any(map(is_value, row.cells)) for row in islice(_rows(sheet), 200)) > 2:
             return sheet
         others.append(sheet)
@@ -58,7 +65,7 @@ def _rows(sheet: CalamineSheet) -> Iterator[Row]:
         return
     top, left = sheet.start
     grid = sheet.to_python()
-    for (first, column), (last, _) in sheet.merged_cell_ranges or ():
+    for (first, column), (last, _) in _merged(sheet):
         # A label that is merged down a group of rows belongs to each of them.
         if 0 <= first - top < len(grid) and 0 <= column - left < sheet.width:
             label = grid[first - top][column - left]
@@ -68,6 +75,13 @@ def _rows(sheet: CalamineSheet) -> Iterator[Row]:
         texts = [_text(value) for value in values]
         if "".join(texts).strip():
             yield Row(number, texts)
+
+
+def _merged(sheet: CalamineSheet) -> list[tuple[tuple[int, int], tuple[int, int]]]:
+    try:
+        return sheet.merged_cell_ranges or []
+    except CalamineError:  # they were not loaded
+        return []
 
 
 def _text(value: object) -> str:
