@@ -1,12 +1,10 @@
 """Playing a record again, with no key and no network, to see whether its numbers still hold."""
 
 import math
-import operator
 import os
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +16,7 @@ from inquiro.agent.result import Result
 from inquiro.agent.review import check
 from inquiro.agent.transcript import Transcript
 from inquiro.base.errors import InquiroError
-from inquiro.base.text import one_line
+from inquiro.base.text import one_line, shared_start
 from inquiro.tools.attachments import Attachment, Files, attach
 from inquiro.tools.builtin import BUILTIN, builtin
 from inquiro.tools.context import Context
@@ -145,6 +143,5 @@ def _changes(path: str, then: Any, now: Any) -> Iterator[str]:
 def _reworded(then: str, now: str) -> list[str]:
     if then == now:
         return []
-    alike = sum(1 for _ in takewhile(bool, map(operator.eq, then, now)))
-    start = max(0, alike - 30)
+    start = max(0, shared_start(then, now) - 30)
     return [f"it said {one_line(then[start:], 100)!r}, and now says {one_line(now[start:], 100)!r}"]

@@ -1,6 +1,8 @@
 """Text from outside, made safe to store and to show."""
 
+import operator
 import re
+from itertools import compress, count
 
 # Control characters, and the invisible marks that reorder the text around them.
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -21,3 +23,9 @@ def printable(text: str) -> str:
 def one_line(text: str, width: int) -> str:
     line = " ".join(text[: width * 4].split())
     return line if len(line) <= width and len(text) <= width * 4 else f"{line[: width - 1]}…"
+
+
+def shared_start(first: str, second: str) -> int:
+    """How many characters the two begin with in common."""
+    differences = compress(count(), map(operator.ne, first, second))
+    return next(differences, min(len(first), len(second)))

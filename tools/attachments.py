@@ -40,7 +40,8 @@ class Attachment:
 def attach(files: Files) -> tuple[Attachment, ...]:
     """Name each file, each file in a folder, and each `{name: path, DataFrame or array}` entry."""
     found: dict[str, Attachment] = {}
-    paths: set[Path | None] = set()
+    paths: set[Path] = set()
+    labels: set[str] = set()
     for wanted, label, item in _entries(files):
         name = unused_name(wanted, found)
         if not isinstance(item, Path):
@@ -49,6 +50,8 @@ def attach(files: Files) -> tuple[Attachment, ...]:
         elif item not in paths:
             paths.add(item)
             kinds = _kinds(item) or frozenset({"table", "document"})
+            label = f"{label} ({name})" if label in labels else label  # citations tell files apart
+            labels.add(label)
             found[name.lower()] = Attachment(name, kinds, item, label=label)
         if len(found) > MAX_FILES:
             raise ConfigurationError(f"More than {MAX_FILES:,} files; attach a smaller folder.")

@@ -16,7 +16,7 @@ from inquiro.agent.evidence.quotations import Quotation, quotations
 from inquiro.agent.evidence.scope import Scope
 
 Statement = NumberClaim | DateClaim | Quotation
-_BEYOND_CHANCE = 4  # a number with this many significant digits does not match by accident
+_BEYOND_CHANCE = 5  # a number with this many significant digits does not match by accident
 _BRIEF = 300  # characters; a text of unknown origin this short is taken for a tool's result
 _MOST_MENTIONS = 200
 
@@ -55,9 +55,7 @@ class Check:
         return sorted(claims, key=lambda claim: claim.start)
 
     def _judge_citation(self, citation: Citation) -> Claim:
-        hits = list(islice(citation.find_all(self._all), _MOST_MENTIONS))
-        # The source itself is a better witness than a text that mentions it.
-        hits.sort(key=lambda hit: not hit.passage.where.endswith("metadata"))
+        hits = self._all.cached(_witnesses, citation)
         sources = {hit.passage.source for hit in hits} - {""}
         cited = self._cited[self._prose.sentence(citation.start)]
         cited.update(hit.passage for hit in hits if hit.passage.origin != "user")
@@ -123,6 +121,12 @@ class Check:
     def _copies(self) -> dict[int, list[Passage]]:
         prose = [p for p in self._all.passages if p.origin in ("source", "unknown")]
         return copied_places(self._answer, prose)
+
+
+def _witnesses(scope: Scope, citation: Citation) -> list[Hit]:
+    """The cited source itself or, failing that, the texts that mention it."""
+    hits = list(islice(citation.find_all(scope), _MOST_MENTIONS))
+    return [hit for hit in hits if hit.passage.is_metadata] or hits
 
 
 def _only(scope: Scope, passages: frozenset[Passage]) -> Scope:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from urllib.parse import unquote
 
 from inquiro.agent.evidence.dates import is_month
@@ -13,7 +13,7 @@ _ARXIV_ID = r"(?:\d{4}\.\d{4,5}|[a-z-]{4,10}(?:\.[A-Z]{2})?/\d{7})(?!\d)"
 # Brackets belong to an address only in pairs, as in doi:10.1016/S0140-6736(97)11096-0.
 _TAIL = r"(?:[^\s<>\"'`()\[\]{}|\\*“”«»\0]|\([^\s()]*+\))+(?<![.,;:!?_])"
 IDENTIFIER = re.compile(
-    r"(?=[hHwWaAdD\d]|[a-z-]+/)(?<![\w.-])(?:"
+    r"(?<![\w.-])(?=[hHwWaAdD\d]|[a-z-]{4,10}/)(?:"
     r"(?i:(?:https?://)?(?:www\.|export\.)?arxiv\.org/(?:abs|pdf|html)/|arxiv(?: id)?:? ?"
     r"|(?:(?:https?://)?doi\.org/|doi: ?)?10\.48550/arxiv\.)"
     rf"(?P<arxiv>{_ARXIV_ID})(?:v\d+)?(?:\.pdf)?"
@@ -35,8 +35,8 @@ _AUTHOR_TO_YEAR = 600  # characters; a long list of authors can stand between th
 
 @dataclass(frozen=True)
 class Identifier:
-    start: int
-    end: int
+    start: int = field(compare=False)
+    end: int = field(compare=False)
     key: str  # the part that every spelling shares, in lower case
     kind: str
 
@@ -52,13 +52,13 @@ class Identifier:
 
 @dataclass(frozen=True)
 class AuthorYear:
-    start: int
-    end: int
+    start: int = field(compare=False)
+    end: int = field(compare=False)
     surnames: tuple[str, ...]
     year: str
 
     def find_all(self, scope: Scope) -> Iterator[Hit]:
-        for hit in scope.cached(_mentions, self.surnames[0]):
+        for hit in scope.cached(Scope.mentions, self.surnames[0]):
             nearby = hit.around(_AUTHOR_TO_YEAR, _AUTHOR_TO_YEAR).casefold()
             dated = re.search(rf"(?<![\d.]){self.year}(?!\.?\d)", nearby) or not self.year
             if dated and all(name in nearby for name in self.surnames):
@@ -92,7 +92,3 @@ def citations(answer: str) -> list[Citation]:
             surnames = tuple(name.casefold() for name in match.group("first", "second") if name)
             found.append(AuthorYear(*match.span(), surnames, match["year"] or match["loose"] or ""))
     return found
-
-
-def _mentions(scope: Scope, surname: str) -> list[Hit]:
-    return list(scope.folded.find(surname))

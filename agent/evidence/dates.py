@@ -28,7 +28,7 @@ _MONTHS = {name: n for n, names in enumerate(_MONTH_NAMES, start=1) for name in 
 _MONTH = rf"(?:{any_of(_MONTHS)})\b"
 _DAY, _YEAR = r"(?:3[01]|[12]\d|0?[1-9])(?!\d|[.,]\d| ?%)", r"[12]\d{3}(?!\d|[.,]\d)"
 _DATE = re.compile(
-    rf"(?<![\w.])(?:(?P<y1>{_YEAR})[-/](?P<m1>0[1-9]|1[0-2])(?:[-/](?P<d1>{_DAY}))?(?![\d-])"
+    rf"(?<![\w.^])(?:(?P<y1>{_YEAR})[-/](?P<m1>0[1-9]|1[0-2])(?:[-/](?P<d1>{_DAY}))?(?![\d-])"
     rf"|(?P<d2>{_DAY})(?:st|nd|rd|th|er|\.)?(?: of| de)?[ -](?P<m2>{_MONTH})"
     rf"(?:\.?,?(?: de)?[ -](?P<y2>{_YEAR}))?"
     rf"|(?P<m3>{_MONTH})\.?(?= (?:de |of )?\d)(?: (?P<d3>{_DAY})(?:st|nd|rd|th)?\b)?"
@@ -47,16 +47,20 @@ class DateClaim:
 
     def find(self, scope: Scope) -> Hit | None:
         year, month, day = self.date
-        named = scope.cached(_month_mentions, month)
-        dates = scope.cached(_dates_in_month, month)
-        for (its_year, _, its_day), hit in dates.items():
-            same_year = year in (0, its_year) or (day and not its_year and _has(scope, year))
-            if same_year and day in (0, its_day):
-                return hit
+        names, dates = _MONTH_NAMES[month - 1].split(), []
+        for name in ("", *names):
+            for (its_year, its_month, its_day), hit in scope.cached(_dates_spelled, name).items():
+                if its_month != month:
+                    continue
+                dates.append((its_year, its_month, its_day))
+                same_year = year in (0, its_year) or (day and not its_year and _has(scope, year))
+                if same_year and day in (0, its_day):
+                    return hit
         # A table can hold the parts of a date in separate columns, and a sentence far apart.
         if any(its_day if day else its_year for its_year, _, its_day in dates):
             return None
         parts = [_has(scope, part) for part in (year, day) if part]
+        named = any(scope.cached(Scope.mentions, name) for name in names)
         return parts[-1] if all(parts) and (named or dates or _month_column(scope, month)) else None
 
 
@@ -75,21 +79,19 @@ def _date(match: re.Match[str]) -> Date:
     return int(year), int(month) if month.isdigit() else _MONTHS.get(month.lower(), 0), int(day)
 
 
-def _month_mentions(scope: Scope, month: int) -> list[Hit]:
-    return [hit for name in _MONTH_NAMES[month - 1].split() for hit in scope.folded.find(name)]
-
-
-def _dates_in_month(scope: Scope, month: int) -> dict[Date, Hit]:
-    text = scope.folded.text
+def _dates_spelled(scope: Scope, month_name: str) -> dict[Date, Hit]:
+    """The dates that are written with that name for their month or, given none, in figures."""
     found: dict[Date, Hit] = {}
-    for sign in scope.matches(_ISO):
-        if int(sign[0][1:]) == month and (match := _DATE.match(text, sign.start() - 4)):
-            found.setdefault(_date(match), scope.folded.hit(match.start()))
-    for hit in scope.cached(_month_mentions, month):
-        if re.search(r"\d", nearby := hit.around(12, 24)):
-            for date in map(_date, _DATE.finditer(nearby)):
-                if date[1] == month:
-                    found.setdefault(date, hit)
+    if month_name:
+        for hit in scope.cached(Scope.mentions, month_name):
+            if re.search(r"\d", nearby := hit.around(12, 24)):
+                found |= dict.fromkeys(map(_date, _DATE.finditer(nearby)), hit)
+        return found
+    text = scope.folded.text
+    distinct = {text[m.start() - 4 : m.end() + 4]: m.start() - 4 for m in scope.matches(_ISO)}
+    for spelling, start in distinct.items():
+        if match := _DATE.match(spelling):
+            found[_date(match)] = scope.folded.hit(start)
     return found
 
 

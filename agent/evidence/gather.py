@@ -13,7 +13,7 @@ from inquiro.agent.evidence.citations import IDENTIFIER, identifiers
 from inquiro.agent.evidence.claim import Claim
 from inquiro.agent.evidence.numbers import NumberClaim
 from inquiro.agent.evidence.passage import Passage
-from inquiro.agent.evidence.quantities import TOKEN, read
+from inquiro.agent.evidence.quantities import TOKEN, every_value, read
 from inquiro.agent.evidence.scope import Scope
 from inquiro.tools.number_lists import number_lists
 from inquiro.tools.output import Output, Source
@@ -22,6 +22,7 @@ from inquiro.tools.registry import decode_arguments
 # What a calculation may use without a source: counting numbers, and the factors between units.
 _FREE = {*range(13), 0.5, 1.8, 1.96, 24, 32, 60, 180, 273.15, 360, 365, 365.25, 3600, 86400}
 _FREE |= {9.8, 9.81, 9.80665, 3.14, 3.1416, 3.14159, 2.718, 299792458, 3e8, 6.022e23, 101325}
+_DATE_OR_TIME = re.compile(r"\d{4}-\d\d[\d:TZ+-]*|\d\d?:\d\d[\d:]*")
 _LONGEST_LIST = 20  # a long series in `data` would match almost any number
 
 
@@ -66,7 +67,7 @@ def _users(text: str, where: str) -> Passage:
 def _passages(source: Source, call: str) -> Iterator[Passage]:
     facts = (", ".join(source.authors[:10]), source.date, source.title, source.venue)
     metadata = " | ".join(filter(None, (source.id, *facts, source.doi, source.url)))
-    yield Passage(metadata, f"{source.id}, metadata", "source", source.id, call)
+    yield Passage(metadata, f"{source.id}, metadata", "source", source.id, call, is_metadata=True)
     where = ", ".join(filter(None, (source.id, source.place)))
     yield Passage(f"{source.passage}\n({source.place})", where, "source", source.id, call)
 
@@ -88,7 +89,8 @@ def _own_text(output: Output, arguments: str) -> str:
 def _without_echoes(text: str, arguments: list[str]) -> str:
     typed_in = []
     for argument in arguments:
-        if " " in argument.strip() and argument in text:
+        # Only the whole of a date is an echo: its year and month recur in the dates of results.
+        if _DATE_OR_TIME.fullmatch(argument) or (" " in argument.strip() and argument in text):
             text = text.replace(argument, " ")
         else:
             typed_in.append(argument)
@@ -105,8 +107,7 @@ def _without_echoes(text: str, arguments: list[str]) -> str:
 
 def _values(token: str) -> list[float]:
     """Every value that an echo could have, as a fraction or as a percentage."""
-    whole, pieces = read(token)
-    printed = [quantity.value for quantity in whole or pieces]
+    printed, _ = every_value(token)
     return [*printed, *(round(value / 100, 12) for value in printed if token.endswith("%"))]
 
 

@@ -23,11 +23,13 @@ _ROUGHLY = re.compile(
     r"|ca\.|unos|unas|cerca de|aproximadamente|environ|etwa|rund))[\s*$]*\Z",
     re.IGNORECASE,
 )
-_BELOW = r"<=?|≤|⩽|\\leq?|\\lt|&lt;|\b(?:(?:less|fewer|smaller|lower) than|below|under|at most)"
-_ABOVE = r">=?|≥|⩾|\\geq?|\\gt|&gt;|\b(?:(?:more|greater|higher) than|above|over|at least)"
+_BELOW = (
+    r"<(?:=| or =)?|≤|⩽|\\leq?|\\lt|\b(?:(?:less|fewer|smaller|lower) than|below|under|at most)"
+)
+_ABOVE = r">(?:=| or =)?|≥|⩾|\\geq?|\\gt|\b(?:(?:more|greater|higher) than|above|over|at least)"
 _P = r"[pP](?<![^\W_].)(?:[-_ ]?(?:val[a-z]*|adj[a-z]*|holm|for trend))*(?: \(\w+\))?[\"'*$]*"
 _BOUND = re.compile(rf"(?P<p>{_P}\s*(?:is |was )?)?(?:(?P<below>{_BELOW})|{_ABOVE})[\s*$]*\Z")
-_P_VALUE = re.compile(rf"{_P}\s*([=:≈]|of|is|was|[<>]=?|[≤≥⩽⩾]|[<>] or =)\s*{TOKEN.pattern}")
+_P_VALUE = re.compile(rf"{_P}\s*(?:is |was )?({_BELOW}|{_ABOVE}|[=:≈]|of|is|was)\s*{TOKEN.pattern}")
 _SUPPOSING = re.compile(r"\b(?:if|when|unless|would|threshold|requires?|criterion)\b", re.I)
 # Words that carry a number's minus sign for it.
 _DOWNWARDS = re.compile(
@@ -67,8 +69,9 @@ class NumberClaim:
         for quantity in whole:
             if hit := self._find(quantity, scope):
                 return hit
-        hits = [self._find(piece, scope) for piece in pieces]
-        return hits[0] if hits and all(hits) else None
+        if pieces and all(self._find(piece, scope) for piece in set(pieces)):
+            return self._find(pieces[0], scope)
+        return None
 
     def _find(self, claimed: Quantity, scope: Scope) -> Hit | None:
         if self.bound and self.is_p:
@@ -143,15 +146,15 @@ def _p_beyond(limit: Quantity, side: int, scope: Scope) -> Hit | None:
     if not scope.matches(_P_VALUE):  # with none labelled, any probability may be the one
         low, high = (1e-320, bound) if side < 0 else (bound, 1 - 1e-12)
         return next(scope.between(BARE, low, high), None)
-    beyond = [p for p in scope.cached(_p_values, side) if side * (p - bound) >= -1e-12 * bound]
+    beyond = [p for p in scope.cached(_p_values, side) if side * (p - bound) >= -1e-12 * abs(bound)]
     nearest = min(beyond, key=lambda p: abs(p - bound), default=None)
     return None if nearest is None else scope.folded.hit(scope.cached(_p_values, side)[nearest])
 
 
 def _p_values(scope: Scope, side: int) -> dict[float, int]:
     """Where each p-value stands, but for those that are only known to lie the other way."""
-    other_way = ">≥⩾" if side < 0 else "<≤⩽"
-    tokens = {m[2]: m.start() for m in scope.matches(_P_VALUE) if m[1][0] not in other_way}
+    other_way = re.compile(_ABOVE if side < 0 else _BELOW)
+    tokens = {m[2]: m.start() for m in scope.matches(_P_VALUE) if not other_way.match(m[1])}
     return {_as_ratio(p): start for token, start in tokens.items() for p in read(token).whole}
 
 

@@ -16,6 +16,8 @@ class Passage:
     origin: Literal["user", "tool", "source", "unknown"]
     source: str = ""  # the id shared by all the passages of one source
     call: str = ""
+    is_metadata: bool = False
+    context: str = ""  # what to show, if the text is a mere fragment
 
     @cached_property
     def parts(self) -> list[str]:
@@ -43,11 +45,15 @@ class Hit(NamedTuple):
     def around(self, before: int, after: int) -> str:
         return self.passage.text[max(0, self.position - before) : self.position + after]
 
+    def words_around(self, before: int, after: int) -> str:
+        """Like `around`, without a word at either end that may have been cut."""
+        text = self.around(before, after)
+        if self.position > before and " " in text[:before]:
+            text = "… " + text.partition(" ")[2]
+        if self.position + after < len(self.passage.text) and " " in text[-after:]:
+            text = text.rpartition(" ")[0] + " …"
+        return text
+
     @property
     def excerpt(self) -> str:
-        text = self.around(120, 180)
-        if self.position > 120:
-            text = "…" + text.partition(" ")[2]
-        if self.position + 180 < len(self.passage.text):
-            text = text.rpartition(" ")[0] + "…"
-        return one_line(text, 310)
+        return one_line(self.passage.context or self.words_around(120, 180), 310)

@@ -17,7 +17,7 @@ _DIGITS = (
 )
 _POWER = r"(?: ?(?:\^|\*\*) ?(?:[{(][-−–+]?\d+[})]|[-−–+]?\d+)|\([-−–]\d+\)|[⁻⁺]?[⁰¹²³⁴-⁹]+)"
 _EXPONENT = (
-    r"[eE][-−+]?\d{1,3}+(?!\w)"
+    r"[eE][-−+]?[0-2]?[0-9]{1,2}(?!\w)"
     rf"|\s?(?:[×x*·⋅]|\\times|\\cdot)\s?10(?:{_POWER}|[-−–]\d++|\(\d+\))"
     rf"|(?<=10)(?<![\d.,]10){_POWER}"
 )
@@ -94,6 +94,8 @@ def _undotted(part: str) -> list[str]:
     return [piece for piece in part.split(".") if piece] if part.count(".") > 1 else [part]
 
 
-def is_grouped_by_commas(token: str) -> bool:
-    """Whether the token is like 1,250, whose 250 is no number of its own."""
-    return bool(re.match(r"\D?[1-9]\d{0,2},\d{3}(?![\d,])", token))
+def every_value(token: str) -> tuple[list[float], Unit | None]:
+    """All that a token in the evidence may stand for. The 250 of 1,250 is no number of its own."""
+    whole, pieces = read(token)
+    found = whole if re.match(r"[-−–]?[1-9]\d{0,2},\d{3}(?![\d,])", token) else whole + pieces
+    return [quantity.value for quantity in found], found[0].unit if found else None

@@ -9,7 +9,8 @@ from itertools import accumulate
 from typing import Any, TypeVar
 
 from inquiro.agent.evidence.passage import Hit, Passage
-from inquiro.agent.evidence.quantities import is_grouped_by_commas, read
+from inquiro.agent.evidence.quantities import every_value
+from inquiro.agent.evidence.units import UNITS
 
 BARE, PRINTED = "no unit", "any unit, as printed"  # the other tables are named by their dimension
 _BREAK = "\0"
@@ -62,6 +63,9 @@ class Scope:
         """The pattern's matches in `folded`."""
         return self.cached(Scope._matches, pattern)
 
+    def mentions(self, word: str) -> list[Hit]:
+        return list(self.folded.find(word))
+
     def _matches(self, pattern: re.Pattern[str]) -> list[re.Match[str]]:
         return list(pattern.finditer(self.folded.text))
 
@@ -90,13 +94,17 @@ class Scope:
         tokens: dict[str, int] = {}
         for passage in reversed(self.passages):  # so that the first passage's spelling is kept
             tokens |= passage.tokens
+        printed = tables[PRINTED]
         for token in tokens:
+            # Most tokens are plain, or plain with a unit, and a megabyte can hold 100,000 of them.
+            digits, _, symbol = token.replace("%", " %").partition(" ")
             try:
-                bare[float(token)] = token
-            except ValueError:
-                whole, pieces = read(token)
-                for value, _, _, unit in whole if is_grouped_by_commas(token) else whole + pieces:
-                    tables[PRINTED if unit else BARE][value] = token
-                    if unit:
-                        tables[unit.dimension][value * unit.factor] = token
+                values, unit = [float(digits)], UNITS[symbol] if symbol else None
+            except (ValueError, KeyError):
+                values, unit = every_value(token)
+            for value in values:
+                if unit:
+                    printed[value] = tables[unit.dimension][value * unit.factor] = token
+                else:
+                    bare[value] = token
         return tables

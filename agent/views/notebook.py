@@ -60,7 +60,7 @@ def _setup(result: Result) -> str:
     for started in result.all(Started):
         own = result.path is None or provenance.is_own(started)
         for file in started.files:
-            name = file.label.replace("\\", "/").rpartition("/")[2].lstrip(".~")
+            name = file.path.replace("\\", "/").rpartition("/")[2].lstrip(".~")
             files[file.name] = (name, file.path if own and file.path else name)
     in_memory = {f.name for f in result.started.files if not f.path}
     advice = [
