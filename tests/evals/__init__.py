@@ -1,0 +1,1 @@
+"""Which model to trust, and whether wording changes its answer. See docs/evaluation.md."""
