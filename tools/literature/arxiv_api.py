@@ -1,13 +1,13 @@
 """arXiv's query API, through the `arxiv` package."""
 
 import re
-from contextlib import suppress
 from dataclasses import asdict
-from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+from urllib.parse import urlencode
 
 from inquiro.base import settings
 from inquiro.base.errors import ToolError
+from inquiro.tools.http import Download
 from inquiro.tools.literature import cache, identifiers
 from inquiro.tools.literature.pace import paced_download
 from inquiro.tools.literature.paper import Page, Paper
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     import arxiv
 
 _ATOM = "{http://www.w3.org/2005/Atom}"
-_TOTAL = "{http://a9.com/-/spec/opensearch/1.1/}totalResults"
 # arXiv has no field for this. A paper about retractions, or pulled from a conference, is not one.
 _WITHDRAWN = re.compile(
     r"(?:^\W*|\b(?:this|the) )(?:(?:paper|article|manuscript|submission|preprint|work) )?"
@@ -63,53 +62,43 @@ def _key(*request: object) -> str:
 
 
 def _request(query: str, ids: list[str], size: int, newest: bool, deadline: float | None) -> Page:
-    import arxiv
+    # Only the package's parser: its client has no timeout or shared pace, drops the reason for an
+    # error, and takes a web page for "no papers".
+    from arxiv._feed import parse
 
-    order = arxiv.SortCriterion.SubmittedDate if newest else arxiv.SortCriterion.Relevance
-    session = _OneRequest(deadline)
-    client: Any = arxiv.Client(page_size=size, delay_seconds=0, num_retries=0)
-    client.query_url_format, client._session = f"{address()}?{{}}", session
-    papers = []
+    fields = {
+        "search_query": query,
+        "id_list": ",".join(ids),
+        "sortBy": "submittedDate" if newest else "relevance",
+        "sortOrder": "descending",
+        "start": 0,
+        "max_results": size,
+    }
+    reply = paced_download(f"{address()}?{urlencode(fields)}", "application/atom+xml", 15, deadline)
+    _require_feed(reply)
     try:
-        with suppress(_NextPageError):
-            for result in client.results(arxiv.Search(query, ids, size, order)):
-                papers.append(_paper(result))
+        feed = parse(reply.body)
     except ValueError:
-        raise ToolError("arXiv sent a list of papers that cannot be read.") from None
-    if session.total and not papers and not ids:
+        feed = None
+    if not feed or feed.malformed:
+        raise ToolError("arXiv sent a list of papers that cannot be read.")
+    if feed.header.total_results and not feed.results and not ids:
         raise ToolError("arXiv counted matching papers but sent none.")
-    return Page(papers, session.total)
+    return Page([_paper(result) for result in feed.results[:size]], feed.header.total_results)
 
 
-class _NextPageError(Exception):
-    """The package asked for a second page, which is not worth another wait."""
+def _require_feed(reply: Download) -> None:
+    from lxml import etree
 
-
-class _OneRequest:
-    """In place of the package's session: that has no timeout or shared pace, drops the reason
-    for an error, and takes a web page or half a feed for "no papers"."""
-
-    def __init__(self, deadline: float | None) -> None:
-        self.deadline, self.used, self.total = deadline, False, 0
-
-    def get(self, url: str, **_: object) -> SimpleNamespace:
-        from lxml import etree
-
-        if self.used:
-            raise _NextPageError
-        self.used = True
-        reply = paced_download(url, "application/atom+xml", 15, self.deadline)
-        try:
-            feed = etree.fromstring(reply.body, etree.XMLParser(resolve_entities=False))
-        except etree.XMLSyntaxError:
-            feed = etree.Element("unreadable")
-        if reply.status < 500 and "/api/errors" in feed.findtext(f"{_ATOM}entry/{_ATOM}id", ""):
-            reason = feed.findtext(f"{_ATOM}entry/{_ATOM}summary", "")[:300]
-            raise RefusedError(f"arXiv refused the request: {reason}")
-        if reply.status != 200 or feed.tag != f"{_ATOM}feed":
-            raise ToolError(f"arXiv did not send a list of papers (HTTP {reply.status}).")
-        self.total = int(feed.findtext(_TOTAL) or 0)
-        return SimpleNamespace(status_code=200, content=reply.body)
+    try:
+        feed = etree.fromstring(reply.body, etree.XMLParser(resolve_entities=False))
+    except etree.XMLSyntaxError:
+        feed = etree.Element("unreadable")
+    if reply.status < 500 and "/api/errors" in feed.findtext(f"{_ATOM}entry/{_ATOM}id", ""):
+        reason = feed.findtext(f"{_ATOM}entry/{_ATOM}summary", "")[:300]
+        raise RefusedError(f"arXiv refused the request: {reason}")
+    if reply.status != 200 or feed.tag != f"{_ATOM}feed":
+        raise ToolError(f"arXiv did not send a list of papers (HTTP {reply.status}).")
 
 
 def _paper(result: "arxiv.Result") -> Paper:
