@@ -28,7 +28,8 @@ _MONTHS = {name: n for n, names in enumerate(_MONTH_NAMES, start=1) for name in 
 _MONTH = rf"(?:{any_of(_MONTHS)})\b"
 _DAY, _YEAR = r"(?:3[01]|[12]\d|0?[1-9])(?!\d|[.,]\d| ?%)", r"[12]\d{3}(?!\d|[.,]\d)"
 _DATE = re.compile(
-    rf"(?<![\w.^])(?:(?P<y1>{_YEAR})[-/](?P<m1>0[1-9]|1[0-2])(?:[-/](?P<d1>{_DAY}))?(?![\d-])"
+    r"(?<![\w.^])(?<![\^{][-−–+])(?<!\d[eE][-−+])"  # not the end of a number or of its exponent
+    rf"(?:(?P<y1>{_YEAR})[-/](?P<m1>0[1-9]|1[0-2])(?:[-/](?P<d1>{_DAY}))?(?![\d-])"
     rf"|(?P<d2>{_DAY})(?:st|nd|rd|th|er|\.)?(?: of| de)?[ -](?P<m2>{_MONTH})"
     rf"(?:\.?,?(?: de)?[ -](?P<y2>{_YEAR}))?"
     rf"|(?P<m3>{_MONTH})\.?(?= (?:de |of )?\d)(?: (?P<d3>{_DAY})(?:st|nd|rd|th)?\b)?"

@@ -2,6 +2,7 @@
 
 import glob
 import re
+from contextlib import suppress
 from pathlib import Path
 
 import duckdb
@@ -26,7 +27,10 @@ def connect(memory: int, spill: Path | None = None) -> Connection:
             "temp_directory": str(spill or ""),
         }
     )
-    db.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
+    db.execute("SET TimeZone = 'UTC'")
+    # In a notebook without ipywidgets there is no bar, and DuckDB refuses even to switch it off.
+    with suppress(duckdb.InvalidInputException):
+        db.execute("SET enable_progress_bar = false")
     return db
 
 
