@@ -5,8 +5,10 @@ import re
 import threading
 import time
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
+from inquiro.agent import workers
 from inquiro.agent.events import CallFinished
 from inquiro.agent.window import abridge
 from inquiro.backends.messages import ToolCall
@@ -39,8 +41,7 @@ class Job:
         self._start = time.monotonic()
         self._running = threading.Lock()
         self._running.acquire()
-        work = (self._work, parsed, event_loop)
-        threading.Thread(target=contextvars.copy_context().run, args=work, daemon=True).start()
+        workers.start(partial(contextvars.copy_context().run, self._work, parsed, event_loop))
 
     def result(self, characters: int) -> CallFinished:
         """Wait until the deadline at most. The model gets no more than so many characters."""

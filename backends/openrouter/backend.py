@@ -79,6 +79,7 @@ class OpenRouter(Backend):
         self._fields = {"model": self.model} | routing
         self._extra_body, self._retries = extra_body or {}, retries
         self.client = client or self._connect(url, api_key, silence)
+        self._endpoint = str(self.client.base_url.join("chat/completions"))
 
     def stream(self, request: Request) -> Generator[Delta, None, Reply]:
         deadline = request.deadline or time.monotonic() + _DEFAULT_SECONDS
@@ -118,9 +119,9 @@ class OpenRouter(Backend):
                 "The API key holds a character that no key has; copy it again."
             )
         settings.keep_secret(key)
-        from inquiro.backends.openrouter.transport import Transport, sdk_client
+        from inquiro.backends.openrouter.transport import Client, Transport
 
-        return sdk_client(url, key or "none", Transport(url, silence))
+        return Client(url, key or "none", Transport(url, silence))
 
     def _encode(self, request: Request) -> bytes:
         from pydantic_core import to_json
@@ -137,7 +138,7 @@ class OpenRouter(Backend):
         try:
             # Unlike `chat.completions.create`, `post` does not walk the whole history each turn.
             response = self.client.post(
-                "/chat/completions",
+                self._endpoint,
                 content=body,
                 cast_to=httpx2.Response,
                 stream=True,

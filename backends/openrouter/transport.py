@@ -16,13 +16,17 @@ _CONNECT_SECONDS = 10
 _IDLE_CONNECTIONS = 256
 
 
-def sdk_client(base_url: str, api_key: str, transport: httpx2.BaseTransport) -> openai.OpenAI:
-    """A client that neither retries nor sends anything from the user's OPENAI_* variables."""
-    http = httpx2.Client(transport=transport)
-    client = openai.OpenAI(base_url=base_url, api_key=api_key, max_retries=0, http_client=http)
-    client.organization = client.project = None
-    client._custom_headers = {}
-    return client
+class Client(openai.OpenAI):
+    """Never retries, and tells a server nothing of the machine or the user's OPENAI_* variables."""
+
+    def __init__(self, base_url: str, api_key: str, transport: httpx2.BaseTransport) -> None:
+        http = httpx2.Client(transport=transport)
+        http.headers.clear()
+        super().__init__(base_url=base_url, api_key=api_key, max_retries=0, http_client=http)
+
+    @property
+    def default_headers(self) -> dict[str, str | openai.Omit]:
+        return {"Content-Type": "application/json", "User-Agent": "Inquiro"}
 
 
 class Transport(httpx2.BaseTransport):
