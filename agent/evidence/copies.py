@@ -6,7 +6,6 @@ source word for word is an account of that place in it, so its numbers must be f
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -92,4 +91,5 @@ def _best_copies(slot: _Slot, others: list[_Slot]) -> list[Passage]:
 def _place(slot: _Slot, exact: bool) -> Passage:
     passage = slot.passage
     text = Hit(passage, passage.offsets[slot.part]).words_around(_REACH, _REACH)
-    return replace(passage, text=passage.parts[slot.part] if exact else text, context=text)
+    kept = passage.parts[slot.part] if exact else text
+    return Passage(kept, passage.where, passage.origin, passage.source, passage.call, context=text)

@@ -37,7 +37,8 @@ _DATE = re.compile(
     re.IGNORECASE,
 )
 # Cheap signs of a date. Only the text around them is worth the full pattern.
-_ISO = re.compile(r"[-/](?<=[12]\d{3}.)(?:0[1-9]|1[0-2])")
+# One pattern for each mark, since a search for a single first character is many times quicker.
+_ISO = [re.compile(mark + r"(?<=[12]\d{3}.)(?:0[1-9]|1[0-2])") for mark in "-/"]
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,8 @@ def _dates_spelled(scope: Scope, month_name: str) -> dict[Date, Hit]:
                 found |= dict.fromkeys(map(_date, _DATE.finditer(nearby)), hit)
         return found
     text = scope.folded.text
-    distinct = {text[m.start() - 4 : m.end() + 4]: m.start() - 4 for m in scope.matches(_ISO)}
+    signs = (match for pattern in _ISO for match in scope.matches(pattern))
+    distinct = {text[m.start() - 4 : m.end() + 4]: m.start() - 4 for m in signs}
     for spelling, start in distinct.items():
         if match := _DATE.match(spelling):
             found[_date(match)] = scope.folded.hit(start)
@@ -101,7 +103,7 @@ def _has(scope: Scope, number: int) -> Hit | None:
 
 
 def _month_column(scope: Scope, month: int) -> bool:
-    return bool(_has(scope, month)) and not scope.matches(_ISO)
+    return bool(_has(scope, month)) and not any(map(scope.matches, _ISO))
 
 
 def is_month(word: str) -> bool:

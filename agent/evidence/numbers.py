@@ -27,9 +27,12 @@ _BELOW = (
     r"<(?:=| or =)?|≤|⩽|\\leq?|\\lt|\b(?:(?:less|fewer|smaller|lower) than|below|under|at most)"
 )
 _ABOVE = r">(?:=| or =)?|≥|⩾|\\geq?|\\gt|\b(?:(?:more|greater|higher) than|above|over|at least)"
-_P = r"[pP](?<![^\W_].)(?:[-_ ]?(?:val[a-z]*|adj[a-z]*|holm|for trend))*(?: \(\w+\))?[\"'*$]*"
-_BOUND = re.compile(rf"(?P<p>{_P}\s*(?:is |was )?)?(?:(?P<below>{_BELOW})|{_ABOVE})[\s*$]*\Z")
-_P_VALUE = re.compile(rf"{_P}\s*(?:is |was )?({_BELOW}|{_ABOVE}|[=:≈]|of|is|was)\s*{TOKEN.pattern}")
+_AFTER_P = (
+    r"(?![b-gi-uw-z])(?<![^\W_].)"  # the first test is only a quick way past most words
+    r"(?:[-_ ]?(?:val[a-z]*|adj[a-z]*|holm|for trend))*(?: \(\w+\))?[\"'*$]*\s*(?:is |was )?"
+)
+_BOUND = re.compile(rf"(?P<p>[pP]{_AFTER_P})?(?:(?P<below>{_BELOW})|{_ABOVE})[\s*$]*\Z")
+_P_VALUE = re.compile(rf"p{_AFTER_P}({_BELOW}|{_ABOVE}|[=:≈]|of|is|was)\s*{TOKEN.pattern}")
 _SUPPOSING = re.compile(r"\b(?:if|when|unless|would|threshold|requires?|criterion)\b", re.I)
 # Words that carry a number's minus sign for it.
 _DOWNWARDS = re.compile(

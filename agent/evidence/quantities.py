@@ -31,6 +31,7 @@ def _pattern(group: str) -> str:
 
 
 TOKEN = re.compile(f"({_pattern('?:')})")  # one group, so that `split` alternates words and numbers
+_GROUPING = re.compile(_GROUP)
 _PARTS = re.compile(_pattern(""))
 _PLAIN = str.maketrans("−–⁻⁺⁰¹²³⁴⁵⁶⁷⁸⁹·", "---+0123456789.", "{}()")
 _LONGEST = 60  # digits; a longer run is a hash or a sequence
@@ -55,9 +56,9 @@ def read(token: str, decimal_commas: bool = False) -> Readings:
     if not (parts := _PARTS.match(token)):
         return Readings([], [])
     digits, exponent, scale, unit = parts.groups("")
-    digits = re.sub(_GROUP, " ", digits).translate(_PLAIN)
+    digits = _GROUPING.sub(" ", digits).translate(_PLAIN)
     sign, digits = ("-", digits[1:]) if digits[0] == "-" else ("", digits)
-    power = re.search(r"[-−–]?\d+(?=[})]?$)|⁻?[⁰¹²³⁴-⁹]+", exponent)
+    power = exponent and re.search(r"[-−–]?\d+(?=[})]?$)|⁻?[⁰¹²³⁴-⁹]+", exponent)
     if power and not re.match("[eE]|.*10", exponent[: power.start()]):
         digits = "1"  # a bare power of ten
     places = int(power[0].translate(_PLAIN)[:5]) if power else 0
@@ -69,6 +70,8 @@ def read(token: str, decimal_commas: bool = False) -> Readings:
         step = 10.0 ** -len(decimals) * factor
         return Quantity(float(plain) * factor, step, len(significant), UNITS.get(unit))
 
+    if not decimal_commas and len(digits) <= _LONGEST and digits.replace(".", "", 1).isdecimal():
+        return Readings([quantity(sign + digits)], [])  # most numbers, and much quicker
     spellings = _spellings(digits.replace(" ", ""), decimal_commas)
     pieces = [p for part in re.split("[, ]", digits) for p in _undotted(part)]
     pieces[0] = sign + pieces[0]

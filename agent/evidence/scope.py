@@ -5,7 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, islice
 from typing import Any, TypeVar
 
 from inquiro.agent.evidence.passage import Hit, Passage
@@ -82,24 +82,31 @@ class Scope:
         nearby = values[max(first, middle - 8) : min(last, middle + 8)]
         for value in sorted(nearby, key=lambda value: abs(2 * value - low - high)):
             token = tokens[value]
-            for passage in self.passages:
+            for passage in islice(self.passages, self._first_holders[token], None):
                 if token in passage.tokens:
                     yield Hit(passage, passage.offsets[passage.tokens[token]])
+
+    @cached_property
+    def _first_holders(self) -> dict[str, int]:
+        """For each token, the index of the first passage that has it. Early passages come last."""
+        holders: dict[str, int] = {}
+        for index, passage in reversed(list(enumerate(self.passages))):
+            holders |= dict.fromkeys(passage.tokens, index)
+        return holders
 
     @cached_property
     def _tables(self) -> dict[str, dict[float, str]]:
         """For each table, a token that spells each value."""
         tables: dict[str, dict[float, str]] = defaultdict(dict)
-        bare = tables[BARE]
-        tokens: dict[str, int] = {}
-        for passage in reversed(self.passages):  # so that the first passage's spelling is kept
-            tokens |= passage.tokens
-        printed = tables[PRINTED]
-        for token in tokens:
+        bare, printed = tables[BARE], tables[PRINTED]
+        for token in self._first_holders:
             # Most tokens are plain, or plain with a unit, and a megabyte can hold 100,000 of them.
-            digits, _, symbol = token.replace("%", " %").partition(" ")
             try:
-                values, unit = [float(digits)], UNITS[symbol] if symbol else None
+                if token[-1].isdigit():
+                    bare[float(token)] = token
+                    continue
+                digits, _, symbol = token.replace("%", " %").partition(" ")
+                values, unit = [float(digits)], UNITS[symbol]
             except (ValueError, KeyError):
                 values, unit = every_value(token)
             for value in values:
