@@ -56,7 +56,7 @@ def write(path, rows, options=""):
         "hash(i, 1) % 100000000 / 1e6 AS value, hash(i, 2) % 10000 / 1e4 AS other "
         f"FROM range({rows}) AS t(i)"
     )
-    duckdb.execute(f"COPY ({select}) TO '{path}' {options}")
+    duckdb.execute(f"SET enable_progress_bar = false; COPY ({select}) TO '{path}' {options}")
 
 
 def measure(script, home):

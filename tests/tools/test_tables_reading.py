@@ -173,6 +173,7 @@ def test_stray_text_among_numbers_is_never_dropped_unasked(saved):
         with pytest.raises(ToolError, match=r"'\(1.5\)'.*__numbers"):
             query(path, sql)
     assert columns(path, "t__numbers")["x"] == [9, None, 10, None]
+    assert columns(path, "t__negatives")["x"] == [9, -1.5, 10, None]
 
 
 def test_subtotals_are_pointed_out(saved):
@@ -195,7 +196,7 @@ def test_the_user_can_name_the_header_line(saved):
         ("t.xlsx", b"PK\x03\x04 cut short", "not a workbook"),
         ("t.xls", "<html><table></table></html>", "HTML"),
         ("t.jsonl", '{"a": 1}\n{"a": \n', "Malformed JSON"),
-        ("t.csv.gz", gzip.compress(CLEAN.encode())[:-9], "Cannot read t.csv.gz"),
+        ("t.csv.gz", gzip.compress(CLEAN.encode(), mtime=0)[:-9], "Cannot read t.csv.gz"),
         ("t.fits", "SIMPLE  = nothing", "not a valid FITS"),
     ],
 )
@@ -223,6 +224,29 @@ def test_one_cell_deep_in_a_large_file(saved, late, expected):
     assert path.stat().st_size > text.DIRECT_BYTES
     sql = "SELECT count(*), max(i), first(x) FILTER (i = 9000) FROM t"
     assert query(path, sql).data["rows"] == [[20_000, 19_999, expected]]
+
+
+def test_a_trailing_minus_is_a_sign_unless_it_may_be_a_range(saved):
+    path = saved("age;change\n0-;1,5-\n18-;2,25\n65-;3\n")
+    assert columns(path) == {"age": ["0-", "18-", "65-"], "change": [-1.5, 2.25, 3]}
+
+
+def test_a_spreadsheets_day_numbers_are_named_as_such(saved):
+    path = saved("Date,x\n45296,1\n45299,2\n")
+    assert "DATE '1899-12-30' + n::INT" in query(path).text
+    sql = """SELECT min(DATE '1899-12-30' + "Date"::INT) FROM t"""
+    assert query(path, sql).data["rows"] == [["2024-01-05"]]
+
+
+@pytest.mark.parametrize(
+    ("start", "encoding"),
+    [("", "utf-8"), ("", "utf-8-sig"), ("", "utf-16"), ("", "cp1252"), ("# exported\n", "utf-8")],
+)
+def test_large_json_lines_in_any_encoding(saved, start, encoding):
+    rows = [f'{{"i": {i}, "site": "Málaga{"." * 50}"}}\n' for i in range(20_000)]
+    path = saved((start + "".join(rows)).encode(encoding), "t.jsonl")
+    sql = "SELECT count(*), max(i), min(site[:6]) FROM t"
+    assert query(path, sql).data["rows"] == [[20_000, 19_999, "Málaga"]]
 
 
 @pytest.mark.parametrize("late", ["2.6", "2.6 # checked", "2.6\n\n# a b c", "2.6\ni pad x"])

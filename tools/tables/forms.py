@@ -51,7 +51,7 @@ def choose(
         sorted({cells.plain(cell) for cell in sample if not cells.is_missing(cell)})
         for sample in samples
     ]
-    readings = [_readings(column, "numbers" in words) for column in values]
+    readings = [_readings(column, words) for column in values]
     settled = {next(iter(found)) for found in readings if len(found) == 1}
     return [
         _settle(column, found, words, settled, semicolons) if found else _text(column)
@@ -59,7 +59,7 @@ def choose(
     ]
 
 
-def _readings(values: list[str], lenient: bool) -> dict[str, Form]:
+def _readings(values: list[str], words: Collection[str]) -> dict[str, Form]:
     """Every way to read all the values, by the convention that it assumes ("" for none)."""
     if not values:
         return {"": EMPTY}
@@ -67,9 +67,9 @@ def _readings(values: list[str], lenient: bool) -> dict[str, Form]:
         return {"": Form("BOOLEAN", _matching("(?i:true|false)", f"{CELL}::BOOLEAN"))}
     if _all(r"[-+]?\d+", values):
         return _whole_numbers(values)
-    if found := _numbers(values) or _dates(values):
+    if found := _numbers(values) or _dates(values) or _ledger_numbers(values, words):
         return found
-    if lenient and (kept := [value for value in values if _numbers([value])]):
+    if "numbers" in words and (kept := [value for value in values if _numbers([value])]):
         example = min(set(values) - set(kept), default=kept[0])
         note = f"Cells that are not numbers, such as {example[:40]!r}, are read as missing."
         found = _numbers(kept)
@@ -113,10 +113,10 @@ def _text(values: list[str]) -> Form:
     odd = [value for value in values if not _numbers([value]) and not _dates([value])]
     odd.sort(key=cells.is_value)
     reason = f"of cells such as {odd[0][:40]!r}" if odd else "its cells differ in format or unit"
-    return Form(
-        stray=f"It is text because {reason}. To read only its numbers, add __numbers to the "
-        "table's name."
-    )
+    advice = "To read only its numbers, add __numbers"
+    if _ledger_numbers(values, ["negatives"]):
+        advice = "If those are negative, add __negatives; to leave them out, add __numbers"
+    return Form(stray=f"It is text because {reason}. {advice} to the table's name.")
 
 
 def _whole_numbers(values: list[str]) -> dict[str, Form]:
@@ -142,6 +142,17 @@ def _numbers(values: list[str]) -> dict[str, Form]:
             if not key:  # no cell has a mark that could be read in two ways
                 break
     return found
+
+
+def _ledger_numbers(values: list[str], words: Collection[str]) -> dict[str, Form]:
+    """1.5- is plainly negative. But (1.5) may be an estimate, and 65- a range of ages."""
+    pattern = r"^(?:\((.+)\)|(.+)-)$" if "negatives" in words else r"^()(.*\d[.,]\d+)-$"
+    signed = rf"regexp_replace({CELL}, {literal(pattern)}, '-\1\2')"
+    found = _numbers([re.sub(pattern, r"-\1\2", value) for value in values])
+    return {
+        key: replace(form, convert=form.convert.replace(CELL, signed), simple=False)
+        for key, form in found.items()
+    }
 
 
 def _number(

@@ -42,6 +42,8 @@ def load(file: Attachment, options: Options, target: Path, deadline: float | Non
             connect(MEMORY, Path(folder, "spill")) as db,
             interrupted_at(db, deadline),
         ):
+            # These would run each cell's slow, careful conversion even where the quick one works.
+            db.execute("SET disabled_optimizers = 'common_subexpressions,filter_pushdown'")
             kind = _kind(file)
             if options.part and kind not in ("workbook", "FITS", "VOTable"):
                 raise ToolError(f"__{options.part} is not a way to read it. {OPTIONS}")

@@ -9,10 +9,10 @@ from typing import Self
 from inquiro.tools.tables.engine import identifier, literal, parquet
 
 MAX_COLUMNS = 5000
-_WORDS = re.compile(r"raw|numbers|dmy|mdy|ymd|decimal_comma|decimal_point|header_\d+")
+_WORDS = re.compile(r"raw|numbers|negatives|dmy|mdy|ymd|decimal_comma|decimal_point|header_\d+")
 OPTIONS = (
-    "A name may end in __raw, __numbers, __dmy, __mdy, __ymd, __decimal_comma, __decimal_point "
-    "or __header_N."
+    "A name may end in __raw, __numbers, __negatives, __dmy, __mdy, __ymd, __decimal_comma, "
+    "__decimal_point or __header_N."
 )
 
 

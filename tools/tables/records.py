@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ from inquiro.tools.tables.engine import (
     parquet,
 )
 from inquiro.tools.tables.model import Field, Raw
-from inquiro.tools.tables.text import open_text
+from inquiro.tools.tables.text import DIRECT_BYTES, open_text
 
 
 def read_parquet(db: Connection, path: Path) -> Raw:
@@ -29,6 +30,9 @@ def read_parquet(db: Connection, path: Path) -> Raw:
 
 def read_json(db: Connection, path: Path, scratch: Path) -> Raw:
     """Records, one a line or in an array; or one object that holds the columns or the records."""
+    with suppress(duckdb.InvalidInputException):  # a large file is seldom anything but regular
+        if path.suffix.lower() in (".jsonl", ".ndjson") and path.stat().st_size >= DIRECT_BYTES:
+            return _read_records(db, path)
     copy = scratch / "records.json"
     with open_text(path) as text, copy.open("w", encoding="utf-8", newline="") as file:
         file.writelines(line for line in text if not line.startswith(("//", "#", "```")))
@@ -36,15 +40,19 @@ def read_json(db: Connection, path: Path, scratch: Path) -> Raw:
         from inquiro.tools.tables.arrays import read_object
 
         return read_object(db, data)
-    source = f"read_json_objects({file_literal(copy)}, hive_partitioning = false)"
     try:
-        shapes = db.execute(
-            "SELECT json_type(json), json_keys(json) "
-            f"FROM (SELECT json, row_number() OVER () AS place FROM {source}) "
-            "GROUP BY ALL ORDER BY min(place)"
-        ).fetchall()
+        return _read_records(db, copy)
     except duckdb.InvalidInputException as error:
         raise ToolError(cause(error).replace(str(copy), path.name)) from None
+
+
+def _read_records(db: Connection, path: Path) -> Raw:
+    source = f"read_json_objects({file_literal(path)}, hive_partitioning = false)"
+    shapes = db.execute(
+        "SELECT json_type(json), json_keys(json) "
+        f"FROM (SELECT json, row_number() OVER () AS place FROM {source}) "
+        "GROUP BY ALL ORDER BY min(place)"
+    ).fetchall()
     if {kind for kind, _ in shapes} != {"OBJECT"}:
         raise ToolError("each record must be a JSON object.")
     keys = list(dict.fromkeys(key for _, found in shapes for key in found))

@@ -1,6 +1,7 @@
 """From a reader's rows to a typed Parquet file, checking every cell on the way."""
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,6 +16,11 @@ from inquiro.tools.tables.screening import screen
 
 SAMPLE_ROWS = 500
 _TOTAL = re.compile(r"(?i)(grand |sub-?)?totals?:?")
+_DATED = r"(?i)\b(date|datum|fecha)\b"
+_DAY_NUMBERS = (
+    "These are day numbers, not dates. If a spreadsheet wrote them, the dates are "
+    "DATE '1899-12-30' + n::INT."
+)
 _ROUNDS = 8
 _WRITING = "FORMAT parquet, COMPRESSION uncompressed, DICTIONARY_SIZE_LIMIT 1000"
 
@@ -131,6 +137,8 @@ def _fields(raw: Raw, chosen: dict[int, Form], samples: dict[int, set[str]]) -> 
             field.plain = f"CASE WHEN NOT isnan(c{i}) THEN c{i} END"
         elif form.type == "VARCHAR":
             field.plain = _labels(f"c{i}", samples[i], bool(form.stray))
+        elif re.search(_DATED, field.name) and _are_day_numbers(samples.get(i, ())):
+            field.notes.append(_DAY_NUMBERS)
         fields.append(field)
         if form.limits:
             field.name = field.name or f"column{len(fields)}"
@@ -138,6 +146,10 @@ def _fields(raw: Raw, chosen: dict[int, Form], samples: dict[int, set[str]]) -> 
     if not fields:
         raise ToolError("it holds no table.")
     return fields + flags
+
+
+def _are_day_numbers(sample: Collection[str]) -> bool:
+    return any(sample) and all(re.fullmatch(r"([2-5]\d{4})?", cell.strip()) for cell in sample)
 
 
 def _labels(column: str, sample: set[str], mostly_numbers: bool) -> str:
