@@ -69,7 +69,7 @@ def download(
     except httpx2.TimeoutException:
         raise ToolError(f"{service} did not answer within {seconds:.2g} seconds.") from None
     except (httpx2.HTTPError, httpx2.InvalidURL) as error:
-        raise ToolError(f"Cannot reach {service}: {error}") from None
+        raise ToolError(f"Cannot reach {service}: {str(error).rstrip('.')}.") from None
 
 
 def seconds_left(most: float, deadline: float | None) -> float:

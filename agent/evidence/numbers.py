@@ -42,6 +42,10 @@ _DOWNWARDS = re.compile(
     r"|\d\s?°?\s?[WSO]\b|\|[^|\s]+\| ?=",
     re.IGNORECASE,
 )
+# So do these, since a tool may have subtracted in either order: "B is 32 g heavier".
+_COMPARATIVE = re.compile(r"[^\d,.;]{0,16}\b(?:heavier|larger|higher|greater|longer|warmer|more)\b")
+_PARTNER = re.compile(rf" ?(?:±|\\pm|\+/-|[–-]|to|and) ?{TOKEN.pattern}")
+_DIVISOR = re.compile(r"/[^\W\d_]{1,4}\b")
 _SMALL = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
     "sixteen seventeen eighteen nineteen"
@@ -107,16 +111,24 @@ def number_claims(prose: Prose) -> Iterator[NumberClaim]:
             continue
         listed = before.endswith(("(", "[")) or " " in match[0].rstrip("%")[:4] or not whole
         bound, sentence = _BOUND.search(before), prose.sentence(start)
+        downwards = sentence.says(_DOWNWARDS) or bool(_COMPARATIVE.match(text, end))
         if whole or pieces:
             yield NumberClaim(
                 start,
-                end,
-                Readings(whole, pieces if listed else []),
+                (_DIVISOR.match(text, end) or match).end(),  # so that no mark splits km/h
+                Readings(whole + _with_partners_unit(whole, text, end), pieces if listed else []),
                 roughly=bool(_ROUGHLY.search(before)),
                 bound=0 if not bound else -1 if bound["below"] else 1,
                 is_p=bool(bound and bound["p"] and not sentence.says(_SUPPOSING)),
-                either_sign=not before.endswith("+") and sentence.says(_DOWNWARDS),
+                either_sign=not before.endswith("+") and downwards,
             )
+
+
+def _with_partners_unit(readings: list[Quantity], text: str, end: int) -> list[Quantity]:
+    """In "3.70 ± 0.46 kg" and "1.2 to 1.5 kg", the unit is the first number's too."""
+    partner = _PARTNER.match(text, end)
+    units = {other.unit for other in read(partner[1]).whole} - {None} if partner else ()
+    return [own._replace(unit=unit) for own in readings if not own.unit for unit in units]
 
 
 def _matches(claimed: Quantity, low: float, high: float, scope: Scope) -> Iterator[Hit]:

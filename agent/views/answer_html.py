@@ -36,6 +36,8 @@ def answer_html(result: Result, prefix: str) -> str:
         html = []
         for words, number in zip(parts[::2], map(int, parts[1::2]), strict=False):
             label = claims[number].text if words.endswith(claims[number].text) else ""
+            if label and words.endswith(f"({label}"):  # a line may break before any button
+                label = f"({label}"
             html += [
                 escape(words.removesuffix(label)),
                 _button(claims[number], label, f"{prefix}{number}"),
@@ -63,15 +65,7 @@ def answer_html(result: Result, prefix: str) -> str:
     # An address that the model made up could carry the user's data away at a click.
     known = {c.text for c in claims if c.supported and c.text.startswith(("http://", "https://"))}
     markdown.validateLink = known.__contains__  # type: ignore[method-assign, assignment]
-    for kind in [
-        "text",
-        "code_inline",
-        "code_block",
-        "fence",
-        "math_inline",
-        "math_inline_double",
-        "math_block",
-    ]:
+    for kind in _TEXT_TOKENS.split():
         markdown.add_render_rule(kind, render)
     return _MARK.sub("", markdown.render(text))
 

@@ -23,6 +23,8 @@ SAME = [
     ("995.06 hPa", "995,06|99506 Pa|99.5 kPa|995 mbar|995.1|below 1000 hPa"),
     ('{"pressure_Pa": 99506}', "995.06 hPa"),
     ("body_mass_g: mean 3700.662", "3.70 kg|3,700 g|3701"),
+    ("mass [g]: mean 3700.7, sd 458.6, max 4775", "3.70 ± 0.46 kg|3.7 to 4.8 kg|3.7–4.8 kg"),
+    ("mean difference = -32.4", "32 g heavier|32.4 more"),
     ("1,200,000 people", "1.2 million|1.2e6"),
     ("12.5 percent", "12.5%|0.125|13%"),
     ("from 10-20% of them", "10%|10 to 20%|10–20%"),
@@ -89,6 +91,10 @@ def test_a_claim_says_where_it_stands_and_what_supports_it():
     good, bad = check_answer(answer, ["nothing", "mean of readings: 19.54"])
     assert (good.where, good.excerpt) == ("evidence 2", "mean of readings: 19.54")
     assert (answer[bad.start : bad.end], bad.kind, bad.supported) == ("21.5", "number", False)
+
+
+def test_a_claim_takes_in_the_whole_of_its_unit():
+    assert verdicts("It blew at 120 km/h.", "36 km/h") == {"120 km/h": False}
 
 
 PAPER = (

@@ -67,6 +67,11 @@ def places(output):
     return [(source.id, source.place) for source in output.sources]
 
 
+def test_accents_come_back_as_they_are_typed():
+    write({"log.md": "The buoy is off Ca\u0301diz."})
+    assert search("buoy").sources[0].passage == "The buoy is off C\u00e1diz."
+
+
 def watch(monkeypatch, owner, name):
     """The last argument of each call of a function, which still runs."""
     calls, real = [], getattr(owner, name)

@@ -53,6 +53,11 @@ def test_offered_only_with_data():
     assert Registry(["plot"]).offered(context)
 
 
+def test_a_unit_in_a_columns_name_is_not_repeated(drawn):
+    plot("histogram", BIRDS.rename(columns={"mass": "mass (g)"}), x="mass (g)")
+    assert drawn[0].axes[0].get_xlabel() == "mass (g)"
+
+
 def test_a_histogram_of_two_lists_shares_its_bins():
     output = plot("histogram", table=["A", "B"])
     a, b = output.data["layers"]

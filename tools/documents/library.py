@@ -79,6 +79,6 @@ def _stamp(path: Path) -> list[int] | None:
     """Something that changes when the file does, even if its modification time is put back."""
     try:
         status = path.stat()
-    except OSError:
+    except (OSError, UnicodeError):  # the latter, for a name stored under another locale
         return None
     return [_READER, status.st_size, status.st_mtime_ns, status.st_ctime_ns]

@@ -2,6 +2,7 @@
 
 import gzip
 import re
+import unicodedata
 import zlib
 from collections.abc import Iterator
 from itertools import pairwise
@@ -57,7 +58,7 @@ def _content(path: Path, most: int) -> bytes:
 
 def _tidy(text: str) -> str:
     """The text without what nobody sees, or would type in a quotation. Lines keep their numbers."""
-    text = _INVISIBLE.sub("", re.sub("[\xa0\f\v]", " ", text))
+    text = _INVISIBLE.sub("", re.sub("[\xa0\f\v]", " ", unicodedata.normalize("NFC", text)))
     return "\n".join(line.rstrip() for line in re.split(r"\r\n?|\n", text))
 
 

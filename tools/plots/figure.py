@@ -52,7 +52,8 @@ def _frame(canvas: Canvas, title: str, found: Layers) -> Axes:
 
 
 def _label(column: Column) -> str:
-    return _short(column.name, 40) + (f" ({_short(column.unit, 20)})" if column.unit else "")
+    said = not column.unit or column.name.endswith((f"({column.unit})", f"[{column.unit}]"))
+    return _short(column.name, 40) + ("" if said else f" ({_short(column.unit, 20)})")
 
 
 def _short(text: str, width: int) -> str:

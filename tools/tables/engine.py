@@ -52,6 +52,7 @@ def parquet(path: Path) -> str:
 
 
 def cause(error: Exception) -> str:
-    """An error's message, without the statement that DuckDB appends."""
-    message = str(error).split("\n\nLINE ")[0].removeprefix("Invalid Input Error: ")
+    """An error's message, without the statement or the overloads that DuckDB appends."""
+    message = re.split(r"\n\nLINE |Candidate functions:", str(error))[0]
+    message = message.removeprefix("Invalid Input Error: ")
     return " ".join(message.split())[:600]
