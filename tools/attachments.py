@@ -65,7 +65,8 @@ def unused_name(wanted: str, taken: Mapping[str, object]) -> str:
         name = stem = f"t_{name}"
     count = 1
     while name.lower() in taken:
-        count += 1
+        # Counting past each of thousands of namesakes would take quadratic time.
+        count = count + 1 if count < 100 else max(count + 1, len(taken))
         name = f"{stem}_{count}"
     return name
 

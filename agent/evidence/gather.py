@@ -50,7 +50,7 @@ def evidence(events: Sequence[Event]) -> list[Passage]:
                 if status == "ok" and asking and call.name == "ask_user":
                     found.append(_users(output.text, "the user's reply"))
                 elif status == "ok" and all(
-                    _is_known(n, map(scope, found)) for n in output.operands
+                    _is_known(n, map(scope, reversed(found))) for n in output.operands
                 ):
                     text = _own_text(output, call.arguments)
                     found.append(Passage(text, f"call {calls} ({call.name})", "tool", call=call.id))

@@ -56,9 +56,11 @@ def open_text(path: Path) -> io.TextIOWrapper:
     import chardet
 
     with open_bytes(path) as file:
-        content = file.read(MAX_BYTES + 1)
-    if len(content) > MAX_BYTES:
-        raise ToolError("text over 2 GB is read only as regular, uncompressed CSV in UTF-8.")
+        file.seek(MAX_BYTES)
+        if file.read(1):
+            raise ToolError("text over 2 GB is read only as regular, uncompressed CSV in UTF-8.")
+        file.seek(0)
+        content = file.read()
     found = chardet.detect(content, max_bytes=len(content) or 1, include_encodings=_ENCODINGS)
     return io.TextIOWrapper(io.BytesIO(content), found["encoding"] or "utf-8")
 
