@@ -11,7 +11,7 @@ from contextlib import suppress
 from queue import Empty, SimpleQueue
 
 Inbox = SimpleQueue[Callable[[], None]]
-_IDLE_SECONDS = 30
+_IDLE_SECONDS = 0.5  # between slower steps, the cost of a new thread does not matter
 _idle: list[Inbox] = []
 
 if hasattr(os, "register_at_fork"):  # a forked child inherits the list, but not the threads

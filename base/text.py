@@ -25,6 +25,10 @@ def one_line(text: str, width: int) -> str:
     return line if len(line) <= width and len(text) <= width * 4 else f"{line[: width - 1]}…"
 
 
+def counted(amount: float, noun: str) -> str:
+    return f"{amount:.15g} {noun}{'s' * (amount != 1)}"
+
+
 def shared_start(first: str, second: str) -> int:
     """How many characters the two begin with in common."""
     differences = compress(count(), map(operator.ne, first, second))

@@ -34,7 +34,7 @@ class Attachment:
 
     @property
     def suffix(self) -> str:
-        return _suffix(self.path) if self.path else ""
+        return suffix_of(self.path) if self.path else ""
 
 
 def attach(files: Files) -> tuple[Attachment, ...]:
@@ -115,11 +115,12 @@ def _walk(root: Path) -> Iterator[Path]:
 
 
 def _kinds(path: Path) -> frozenset[Kind]:
-    suffix = _suffix(path)
+    suffix = suffix_of(path)
     return frozenset(kind for kind, suffixes in _SUFFIXES.items() if suffix in suffixes.split())
 
 
-def _suffix(path: Path) -> str:
+def suffix_of(path: Path) -> str:
+    """In lower case, and beneath any .gz."""
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 

@@ -39,6 +39,9 @@ class Context:
     def attached(self, kind: Kind) -> list[Attachment]:
         return [file for file in self.files if kind in file.kinds]
 
+    def has_data(self) -> bool:
+        return bool(self.tables or self.attached("table") or self.attached("grid"))
+
     def file(self, name: str) -> Attachment | None:
         """The attachment with that name or file name, in any letter case."""
         by_label = {file.label.lower(): file for file in reversed(self.files)}

@@ -3,15 +3,14 @@
 from argparse import Namespace
 
 from inquiro.agent.replays import replay
-from inquiro.agent.views.phrases import count
-from inquiro.base.text import one_line, printable
+from inquiro.base.text import counted, one_line, printable
 
 
 def main(options: Namespace) -> int:
     report = replay(options.run, options.files)
     lines = [
-        f"{count(report.recomputed, 'call')} recomputed, {report.played} played from the record, "
-        f"{count(report.claims, 'claim')} checked again.",
+        f"{counted(report.recomputed, 'call')} recomputed, {report.played} played from the record, "
+        f"{counted(report.claims, 'claim')} checked again.",
         *(f"Unsupported: {claim}" for claim in report.unsupported),
         *([f"Differs: {change}" for change in report.differences] or ["Everything matches."]),
     ]

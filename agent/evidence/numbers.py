@@ -32,7 +32,7 @@ _AFTER_P = (
     r"(?:[-_ ]?(?:val[a-z]*|adj[a-z]*|holm|for trend))*(?: \(\w+\))?[\"'*$]*\s*(?:is |was )?"
 )
 _BOUND = re.compile(rf"(?P<p>[pP]{_AFTER_P})?(?:(?P<below>{_BELOW})|{_ABOVE})[\s*$]*\Z")
-_P_VALUE = re.compile(rf"p{_AFTER_P}({_BELOW}|{_ABOVE}|[=:≈]|of|is|was)\s*{TOKEN.pattern}")
+_P_LABEL = re.compile(rf"p{_AFTER_P}({_BELOW}|{_ABOVE}|[=:≈]|of|is|was)\s*(?=[-−–]?\.?\d)")
 _SUPPOSING = re.compile(r"\b(?:if|when|unless|would|threshold|requires?|criterion)\b", re.I)
 # Words that carry a number's minus sign for it.
 _DOWNWARDS = re.compile(
@@ -44,7 +44,7 @@ _DOWNWARDS = re.compile(
 )
 # So do these, since a tool may have subtracted in either order: "B is 32 g heavier".
 _COMPARATIVE = re.compile(r"[^\d,.;]{0,16}\b(?:heavier|larger|higher|greater|longer|warmer|more)\b")
-_PARTNER = re.compile(rf" ?(?:±|\\pm|\+/-|[–-]|to|and) ?{TOKEN.pattern}")
+_LINK = re.compile(r" ?(?:±|\\pm|\+/-|[–-]|to|and) ?")
 _DIVISOR = re.compile(r"/[^\W\d_]{1,4}\b")
 _SMALL = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
@@ -126,8 +126,8 @@ def number_claims(prose: Prose) -> Iterator[NumberClaim]:
 
 def _with_partners_unit(readings: list[Quantity], text: str, end: int) -> list[Quantity]:
     """In "3.70 ± 0.46 kg" and "1.2 to 1.5 kg", the unit is the first number's too."""
-    partner = _PARTNER.match(text, end)
-    units = {other.unit for other in read(partner[1]).whole} - {None} if partner else ()
+    partner = (link := _LINK.match(text, end)) and TOKEN.match(text, link.end())
+    units = {other.unit for other in read(partner[0]).whole} - {None} if partner else ()
     return [own._replace(unit=unit) for own in readings if not own.unit for unit in units]
 
 
@@ -158,7 +158,7 @@ def _matches(claimed: Quantity, low: float, high: float, scope: Scope) -> Iterat
 def _p_beyond(limit: Quantity, side: int, scope: Scope) -> Hit | None:
     """A p-value on that side of the limit. The 0.05 of "not rejected at 0.05" is no such thing."""
     bound = _as_ratio(limit)
-    if not scope.matches(_P_VALUE):  # with none labelled, any probability may be the one
+    if not scope.matches(_P_LABEL):  # with none labelled, any probability may be the one
         low, high = (1e-320, bound) if side < 0 else (bound, 1 - 1e-12)
         return next(scope.between(BARE, low, high), None)
     beyond = [p for p in scope.cached(_p_values, side) if side * (p - bound) >= -1e-12 * abs(bound)]
@@ -169,7 +169,8 @@ def _p_beyond(limit: Quantity, side: int, scope: Scope) -> Hit | None:
 def _p_values(scope: Scope, side: int) -> dict[float, int]:
     """Where each p-value stands, but for those that are only known to lie the other way."""
     other_way = re.compile(_ABOVE if side < 0 else _BELOW)
-    tokens = {m[2]: m.start() for m in scope.matches(_P_VALUE) if not other_way.match(m[1])}
+    labels = (label for label in scope.matches(_P_LABEL) if not other_way.match(label[1]))
+    tokens = {t[0]: m.start() for m in labels if (t := TOKEN.match(m.string, m.end()))}
     return {_as_ratio(p): start for token, start in tokens.items() for p in read(token).whole}
 
 

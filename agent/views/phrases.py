@@ -6,7 +6,7 @@ from inquiro.agent.events import CallFinished
 from inquiro.agent.evidence.claim import Claim
 from inquiro.agent.result import Result
 from inquiro.backends.messages import ToolCall
-from inquiro.base.text import one_line
+from inquiro.base.text import counted, one_line
 from inquiro.tools.output import Source
 
 UNSUPPORTED = " [unsupported]"
@@ -47,8 +47,8 @@ def verdict(result: Result) -> str:
     if not total:
         return "The answer has no numbers, citations or quotations to check."
     if failed:
-        return f"{failed} of {count(total, 'claim')} not supported by the evidence:"
-    return f"{total} of {count(total, 'claim')} found in the evidence."
+        return f"{failed} of {counted(total, 'claim')} not supported by the evidence:"
+    return f"{total} of {counted(total, 'claim')} found in the evidence."
 
 
 def failures(result: Result) -> list[str]:
@@ -60,7 +60,7 @@ def cautions(result: Result) -> list[str]:
     notes = [f"Retracted: {one_line(s.title, 120)} ({s.id})" for s in result.sources if s.retracted]
     if tests := sum(finished.output.tests for finished in result.all(CallFinished)):
         warning = "; p-values from separate calls are not adjusted for that" if tests > 1 else ""
-        notes.append(f"The run made {count(tests, 'statistical test')}{warning}.")
+        notes.append(f"The run made {counted(tests, 'statistical test')}{warning}.")
     return notes
 
 
@@ -83,7 +83,7 @@ def reference(source: Source) -> str:
 def spending(result: Result) -> str:
     usage = result.usage
     cost = "cost unknown" if usage.cost is None else f"${usage.cost:.4f}"
-    return f"{count(result.steps, 'step')}, {usage.tokens:,} tokens, {cost}"
+    return f"{counted(result.steps, 'step')}, {usage.tokens:,} tokens, {cost}"
 
 
 def provenance(result: Result) -> list[str]:
@@ -92,7 +92,3 @@ def provenance(result: Result) -> list[str]:
     lines += [f"{f.label}{f.sha256 and ', SHA-256 '}{f.sha256}" for f in started.files]
     versions = ", ".join(f"{name} {version}" for name, version in started.versions.items())
     return [*lines, versions] if versions else lines
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from inquiro.base.errors import ToolError
+from inquiro.base.text import counted
 from inquiro.tools.attachments import Attachment
 from inquiro.tools.context import Context
 from inquiro.tools.output import Output, Source
@@ -29,7 +30,7 @@ def search_documents(
         problems.append(f"And {more} more files.")
     if not found.searched:
         raise ToolError("\n".join(["No document could be searched.", *problems]))
-    documents = f"{found.searched} document{'s' * (found.searched > 1)}"
+    documents = counted(found.searched, "document")
     summary = f"{'The closest passages' if found.sources else 'No passage matches'} in {documents}."
     if problems:
         summary += f" Not read in full: {_labels([label for label, _ in found.problems])}."

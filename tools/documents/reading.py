@@ -11,6 +11,7 @@ from pathlib import Path
 import chardet
 
 from inquiro.base.errors import ToolError
+from inquiro.tools.attachments import suffix_of
 from inquiro.tools.documents import markup
 from inquiro.tools.retrieval import pdf
 from inquiro.tools.retrieval.passages import Passage, spans, split
@@ -27,7 +28,7 @@ _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\xad\u200b\ufeff
 
 def read(path: Path) -> tuple[list[Passage], str]:
     """The passages, and a sentence on any part that has none. Raises a `ToolError` if all do."""
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    suffix = suffix_of(path)
     most = pdf.MAX_BYTES if suffix == ".pdf" else MAX_TEXT_BYTES
     content = _content(path, most)
     if suffix == ".pdf" or content.startswith(b"%PDF-"):

@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 
 from inquiro.base.errors import ToolError
-from inquiro.tools.grids.dataset import counted
+from inquiro.base.text import counted
 from inquiro.tools.grids.positions import Positions, east, in_degrees, north
 from inquiro.tools.grids.values import Floats, Indexes, read_axis
 

@@ -84,10 +84,6 @@ def attribute(variable: xr.Variable, name: str) -> str:
     return " ".join(str(variable.attrs.get(name, variable.encoding.get(name, ""))).split())
 
 
-def counted(count: float, noun: str) -> str:
-    return f"{count:.10g} {noun}{'s' * (count != 1)}"
-
-
 def listed(items: list[str]) -> str:
     rest = f" and {len(items) - MAX_LISTED} more" if len(items) > MAX_LISTED else ""
     return (", ".join(items[:MAX_LISTED]) or "none") + rest

@@ -3,9 +3,10 @@
 import numpy as np
 
 from inquiro.base.errors import ToolError
+from inquiro.base.text import counted
 from inquiro.tools.attachments import Attachment
 from inquiro.tools.grids.cells import Rectangular
-from inquiro.tools.grids.dataset import MAX_LISTED, Field, attribute, counted, listed, open_grid
+from inquiro.tools.grids.dataset import MAX_LISTED, Field, attribute, listed, open_grid
 from inquiro.tools.grids.layout import Layout
 from inquiro.tools.grids.values import is_code, read
 from inquiro.tools.output import Json, Output, number

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from inquiro.base.text import counted
 from inquiro.tools.attachments import unused_name
-from inquiro.tools.grids.dataset import counted
 from inquiro.tools.grids.quantity import Unit
 from inquiro.tools.grids.times import (
     DAY,

@@ -15,7 +15,8 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from inquiro.base.errors import ToolError
-from inquiro.tools.grids.dataset import Field, attribute, counted
+from inquiro.base.text import counted
+from inquiro.tools.grids.dataset import Field, attribute
 from inquiro.tools.grids.values import Floats, Indexes, read
 
 DAY, MONTH, YEAR = 10**6, 10**8, 10**10

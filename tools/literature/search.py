@@ -1,6 +1,7 @@
 """A search from start to end: ask strictly, widen if need be, rank here, and show the best."""
 
 from inquiro.base.errors import ToolError
+from inquiro.base.text import counted
 from inquiro.tools.literature import arxiv_api, identifiers, openalex, syntax
 from inquiro.tools.literature.listing import listing
 from inquiro.tools.literature.paper import Paper
@@ -152,7 +153,7 @@ def _citing(cites: str, query: Query, deadline: float | None) -> Output:
 
 def _by_id(ids: list[str], deadline: float | None, ask_arxiv: bool = True) -> Output:
     papers, catalogue, notes = _lookup(ids, deadline, ask_arxiv)
-    return listing(papers, f"{_counted(papers)} from {catalogue}.", notes)
+    return listing(papers, f"{counted(len(papers), 'paper')} from {catalogue}.", notes)
 
 
 def _lookup(
@@ -194,16 +195,14 @@ def _any_ids(text: str) -> list[str]:
 def _results(papers: list[Paper], catalogue: str, newest: bool, notes: list[str]) -> Output:
     if not papers:
         return listing([], f"No papers on {catalogue} match.", notes)
-    summary = f"{_counted(papers)} from {catalogue}, {'newest' if newest else 'best'} first."
+    summary = (
+        f"{counted(len(papers), 'paper')} from {catalogue}, {'newest' if newest else 'best'} first."
+    )
     return listing(_newest_first(papers) if newest else papers, summary, notes)
 
 
 def _newest_first(papers: list[Paper]) -> list[Paper]:
     return sorted(papers, key=lambda paper: paper.date, reverse=True)
-
-
-def _counted(papers: list[Paper]) -> str:
-    return f"{len(papers)} paper{'s' * (len(papers) != 1)}"
 
 
 def _year_note(query: Query) -> str:

@@ -12,12 +12,11 @@ __all__ = ["plot"]
 Kind = Literal["histogram", "scatter", "series"]
 
 
-def _has_data(context: Context) -> bool:
-    data = context.tables or context.attached("table") or context.attached("grid")
-    return bool(data) and has_extra("plot")
+def _can_draw(context: Context) -> bool:
+    return context.has_data() and has_extra("plot")
 
 
-@tool(read_only=True, replayable=True, applies=_has_data)
+@tool(read_only=True, replayable=True, applies=_can_draw)
 def plot(
     context: Context,
     kind: Kind,

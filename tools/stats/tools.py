@@ -14,12 +14,7 @@ from inquiro.tools.stats.arguments import (
 )
 from inquiro.tools.tool import tool
 
-
-def _has_data(context: Context) -> bool:
-    return bool(context.tables or context.attached("table") or context.attached("grid"))
-
-
-_on_data = tool(read_only=True, replayable=True, applies=_has_data)
+_on_data = tool(read_only=True, replayable=True, applies=Context.has_data)
 
 
 @tool(read_only=True, replayable=True)

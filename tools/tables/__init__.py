@@ -7,11 +7,7 @@ from inquiro.tools.tool import tool
 __all__ = ["inspect_data", "query_data"]
 
 
-def _has_data(context: Context) -> bool:
-    return bool(context.tables or context.attached("table") or context.attached("grid"))
-
-
-@tool(read_only=True, replayable=True, applies=_has_data)
+@tool(read_only=True, replayable=True, applies=Context.has_data)
 def inspect_data(
     context: Context, name: str, columns: list[str] | None = None, all_comments: bool = False
 ) -> Output:
@@ -29,7 +25,7 @@ def inspect_data(
     return describe(context, name, columns or [], all_comments)
 
 
-@tool(read_only=True, replayable=True, applies=_has_data)
+@tool(read_only=True, replayable=True, applies=Context.has_data)
 def query_data(context: Context, sql: str) -> Output:
     """Run one DuckDB SELECT on tables, by name, to filter, group, join or compute. Missing values
     are NULL. Only the first rows are shown, so aggregate. The result is a new table that any tool

@@ -2,12 +2,13 @@
 
 import re
 
+from inquiro.base.text import counted
 from inquiro.tools.context import Context
 from inquiro.tools.output import Json, Output
 from inquiro.tools.tables.catalog import Scope, find_field, notes_on
 from inquiro.tools.tables.engine import INTEGERS, NUMBERS, TIMES, identifier
 from inquiro.tools.tables.model import Field
-from inquiro.tools.tables.render import capped, counted, row_lines, shown
+from inquiro.tools.tables.render import capped, row_lines, shown
 
 DETAILED = 25  # columns; of a wider table only a few are summarised, and the rest are named
 _FEW = 6

@@ -1,10 +1,11 @@
 """The work of `query_data`."""
 
 from inquiro.base.errors import ToolError
+from inquiro.base.text import counted
 from inquiro.tools.context import Context
 from inquiro.tools.output import Output, Table
 from inquiro.tools.tables.catalog import Scope, listing, notes_on
-from inquiro.tools.tables.render import capped, counted, row_lines
+from inquiro.tools.tables.render import capped, row_lines
 from inquiro.tools.tables.sandbox import MAX_CELL, Result
 from inquiro.tools.tables.syntax import Query
 

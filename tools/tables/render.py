@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from inquiro.base.text import counted
 from inquiro.tools.output import number
 
 _CELL_WIDTH = 60
@@ -22,10 +23,6 @@ def shown(value: Any, width: int = _CELL_WIDTH) -> str:
 
 def row_lines(rows: Sequence[Sequence[Any]], width: int = _CELL_WIDTH) -> list[str]:
     return [" | ".join(shown(value, width) for value in row) for row in rows]
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
 
 
 def capped(notes: list[str], limit: int = 8) -> list[str]:

@@ -4,6 +4,7 @@ import math
 import re
 from dataclasses import dataclass
 
+from inquiro.base.text import counted
 from inquiro.tools.output import number
 from inquiro.tools.tables import cells
 from inquiro.tools.tables.engine import NUMBERS, Connection, literal
@@ -143,4 +144,4 @@ def _screen_limits(db: Connection, stored: str, flag: Field, field: Field, is_li
 
 
 def _rows(count: int) -> str:
-    return f"{count} row{'s' * (count != 1)} of the table"
+    return f"{counted(count, 'row')} of the table"

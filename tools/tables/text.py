@@ -20,6 +20,7 @@ from typing import IO, TypeVar
 import duckdb
 
 from inquiro.base.errors import ToolError
+from inquiro.tools.attachments import suffix_of
 from inquiro.tools.tables import aligned
 from inquiro.tools.tables.cells import are_codes, is_value, is_word
 from inquiro.tools.tables.engine import file_literal, literal
@@ -71,7 +72,7 @@ def read_text(path: Path, options: Options, scratch: Path, store: Callable[[Raw]
         if raw := _read_direct(path, options):
             return store(raw)
     # A large file may be regular but for its encoding, its line ends or its compression.
-    copy = scratch / f"copy{Path(path.name.lower().removesuffix('.gz')).suffix}"
+    copy = scratch / f"copy{suffix_of(path)}"
     with open_text(path) as text, copy.open("w", encoding="utf-8", newline="") as file:
         shutil.copyfileobj(text, file)
     with suppress(duckdb.InvalidInputException):
