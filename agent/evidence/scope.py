@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from inquiro.agent.evidence.passage import Hit, Passage
 from inquiro.agent.evidence.quantities import every_value
-from inquiro.agent.evidence.units import UNITS
+from inquiro.agent.evidence.units import UNITS, Unit
 
 BARE, PRINTED = "no unit", "any unit, as printed"  # the other tables are named by their dimension
 _BREAK = "\0"
@@ -99,6 +99,7 @@ class Scope:
         """For each table, a token that spells each value."""
         tables: dict[str, dict[float, str]] = defaultdict(dict)
         bare, printed = tables[BARE], tables[PRINTED]
+        unit: Unit | None
         for token in self._first_holders:
             # Most tokens are plain, or plain with a unit, and a megabyte can hold 100,000 of them.
             try:
