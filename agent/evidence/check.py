@@ -10,7 +10,7 @@ from inquiro.agent.evidence.claim import Claim, Kind
 from inquiro.agent.evidence.copies import copied_places
 from inquiro.agent.evidence.dates import DateClaim, date_claims
 from inquiro.agent.evidence.numbers import NumberClaim, number_claims
-from inquiro.agent.evidence.passage import Hit, Passage
+from inquiro.agent.evidence.passage import Hit, Passage, plainly
 from inquiro.agent.evidence.prose import Prose, Sentence
 from inquiro.agent.evidence.quotations import Quotation, quotations
 from inquiro.agent.evidence.scope import Scope
@@ -36,7 +36,7 @@ def passages_of(texts: Iterable[str]) -> list[Passage]:
 
 class Check:
     def __init__(self, answer: str) -> None:
-        self._answer = answer
+        self._answer, answer = answer, plainly(answer)
         self._citations = citations(answer)
         self._prose = Prose(answer, ((c.start, c.end) for c in self._citations))
         quoted, dates = list(quotations(answer, self._prose)), list(date_claims(self._prose))

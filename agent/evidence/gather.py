@@ -12,7 +12,7 @@ from inquiro.agent.evidence.check import Check
 from inquiro.agent.evidence.citations import IDENTIFIER, identifiers
 from inquiro.agent.evidence.claim import Claim
 from inquiro.agent.evidence.numbers import NumberClaim
-from inquiro.agent.evidence.passage import Passage
+from inquiro.agent.evidence.passage import Passage, plainly
 from inquiro.agent.evidence.quantities import TOKEN, every_value, read
 from inquiro.agent.evidence.scope import Scope
 from inquiro.tools.number_lists import number_lists
@@ -87,8 +87,8 @@ def _own_text(output: Output, arguments: str) -> str:
 
 
 def _without_echoes(text: str, arguments: list[str]) -> str:
-    typed_in = []
-    for argument in arguments:
+    text, typed_in = plainly(text), []
+    for argument in map(plainly, arguments):
         # Only the whole of a date is an echo: its year and month recur in the dates of results.
         if _DATE_OR_TIME.fullmatch(argument) or (" " in argument.strip() and argument in text):
             text = text.replace(argument, " ")

@@ -15,8 +15,9 @@ _NOT_A_CLAIM_AFTER = re.compile(
     r"|\b(?:fig(?:ure)?|table|section|eq(?:uation)?|step|chapter|appendix|ref)s?\.? ?|§ ?)\Z",
     re.IGNORECASE,
 )
-_LETTERS_AFTER = re.compile(
-    r"(?!(?:st|nd|rd|th|[NSEWKCxhd]|min|pp[mb]|sigma|σ)\b)[A-Za-z_]|-[A-Z]{2}"
+# 3D, 2MASS, 5-HT and 2_b are names, but 44mph, 45dB and 35N are not.
+_NAME_AFTER = re.compile(
+    r"(?!(?:[A-Z]?[a-z]{2,}|[A-Z][a-z]|dB|[NSEWCFxhd])\b)_*[A-Za-z\d]|-[A-Z]{2}"
 )
 _ROUGHLY = re.compile(
     r"(?:[~≈∼]|\\approx|\\sim|\b(?:about|around|approx\w*\.?|roughly|nearly|almost|some|close to"
@@ -24,9 +25,12 @@ _ROUGHLY = re.compile(
     re.IGNORECASE,
 )
 _BELOW = (
-    r"<(?:=| or =)?|≤|⩽|\\leq?|\\lt|\b(?:(?:less|fewer|smaller|lower) than|below|under|at most)"
+    r"<(?:=| or =)?|[≤⩽≪≲]|\\l(?:eq?|t|l)"
+    r"|\b(?:(?:less|fewer|smaller|lower) than|below|under|at most)"
 )
-_ABOVE = r">(?:=| or =)?|≥|⩾|\\geq?|\\gt|\b(?:(?:more|greater|higher) than|above|over|at least)"
+_ABOVE = (
+    r">(?:=| or =)?|[≥⩾≫≳]|\\g(?:eq?|t|g)|\b(?:(?:more|greater|higher) than|above|over|at least)"
+)
 _AFTER_P = (
     r"(?![b-gi-uw-z])(?<![^\W_].)"  # the first test is only a quick way past most words
     r"(?:[-_ ]?(?:val[a-z]*|adj[a-z]*|holm|for trend))*(?: \(\w+\))?[\"'*$]*\s*(?:is |was )?"
@@ -43,7 +47,10 @@ _DOWNWARDS = re.compile(
     re.IGNORECASE,
 )
 # So do these, since a tool may have subtracted in either order: "B is 32 g heavier".
-_COMPARATIVE = re.compile(r"[^\d,.;]{0,16}\b(?:heavier|larger|higher|greater|longer|warmer|more)\b")
+_COMPARATIVE = re.compile(
+    r"(?:(?:[–-]| to )[\d,.]+)?[^\d,.;]{0,16}"
+    r"\b(?:heavier|larger|higher|greater|longer|warmer|more)\b"
+)
 _LINK = re.compile(r" ?(?:±|\\pm|\+/-|[–-]|to|and) ?")
 _DIVISOR = re.compile(r"/[^\W\d_]{1,4}\b")
 _SMALL = (
@@ -106,7 +113,7 @@ def number_claims(prose: Prose) -> Iterator[NumberClaim]:
         start, end = match.span()
         before, after = text[max(0, start - 30) : start], text[end : end + 8]
         whole, pieces = read(match[0], prose.decimal_commas)
-        named = _NOT_A_CLAIM_AFTER.search(before) or _LETTERS_AFTER.match(after)
+        named = _NOT_A_CLAIM_AFTER.search(before) or _NAME_AFTER.match(after)
         if named or not (whole or "," in match[0]):  # 1.2.3 is a version
             continue
         listed = before.endswith(("(", "[")) or " " in match[0].rstrip("%")[:4] or not whole

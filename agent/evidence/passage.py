@@ -8,6 +8,16 @@ from typing import Literal, NamedTuple
 from inquiro.agent.evidence.quantities import TOKEN
 from inquiro.base.text import one_line
 
+_LOOKALIKES = dict.fromkeys("\u00a0\u2007\u2009\u200a\u202f", " ") | dict.fromkeys("‐‑‒", "-")
+
+
+def plainly(text: str) -> str:
+    """The text, at the same length, without the typographic spaces and hyphens that models love."""
+    if not text.isascii():
+        for mark, plain in _LOOKALIKES.items():
+            text = text.replace(mark, plain)
+    return text
+
 
 @dataclass(frozen=True, eq=False)
 class Passage:
@@ -22,7 +32,7 @@ class Passage:
     @cached_property
     def parts(self) -> list[str]:
         """The text in pieces: words, a number, words, a number, ..., words."""
-        return TOKEN.split(self.text)
+        return TOKEN.split(plainly(self.text))
 
     @cached_property
     def offsets(self) -> list[int]:
@@ -35,7 +45,7 @@ class Passage:
 
     @cached_property
     def folded(self) -> str:
-        return self.text.casefold()
+        return plainly(self.text).casefold()
 
 
 class Hit(NamedTuple):
@@ -43,7 +53,7 @@ class Hit(NamedTuple):
     position: int
 
     def around(self, before: int, after: int) -> str:
-        return self.passage.text[max(0, self.position - before) : self.position + after]
+        return plainly(self.passage.text[max(0, self.position - before) : self.position + after])
 
     def words_around(self, before: int, after: int) -> str:
         """Like `around`, without a word at either end that may have been cut."""

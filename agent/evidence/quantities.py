@@ -3,30 +3,38 @@
 import re
 from typing import NamedTuple
 
-from inquiro.agent.evidence.units import SCALES, UNITS, Unit, any_of
+from inquiro.agent.evidence.units import SCALES, SUFFIXES, UNITS, Unit, any_of
 
 _NAME = r"[A-Za-z\dα-ωΑ-Ω]"
-_GROUP = r"(?:[ \u00a0\u2009\u202f'’]|\\,)"
+_GROUP = r"(?:[ '’]|\\,)"
+# What Markdown, LaTeX and HTML put between a number, its power of ten and its unit.
+_GAP = r"(?:[\s~$]|\*\*|\\[,;:! ]|\\(?:text|mathrm|rm)\{?|&nbsp;){0,5}+"
 _DIGITS = (
     # A plain character class comes first, which lets the engine skip quickly through prose.
     r"[-−–.\d](?:"
     rf"(?<=\d)(?:(?<!{_NAME}.)|(?<=\dT.))(?<!\d\..)(?<![A-Z]-.)\d*+"  # not H2O or GPT-4
-    rf"|(?<=[-−–])(?<!{_NAME}.)(?<![-)\]%/°±\0].)(?=\.?\d)\d*+"  # a sign, not a range's dash
+    rf"|(?<=[-−–])(?<!{_NAME}.)(?<![-)\]%/°±\0].)"  # a sign, not a range's dash
+    r"(?:(?<== .) )?(?=\.?\d)\d*+"
     r"|(?<=\.)(?<![\w.)\]].)\d++)"
-    rf"(?:(?<!\d{{4}}){_GROUP}\d{{3}}(?!\d))*+(?:(?:[.,·]|\{{,\}})\d++)*+"
+    rf"(?:(?<!\d{{4}}){_GROUP}\d{{3}}(?!\d))*+(?:(?:[.,]|·(?!10[\^⁻])|\{{,\}})\d++)*+"
 )
-_POWER = r"(?: ?(?:\^|\*\*) ?(?:[{(][-−–+]?\d+[})]|[-−–+]?\d+)|\([-−–]\d+\)|[⁻⁺]?[⁰¹²³⁴-⁹]+)"
+_INTEGER = r"[-−–+]?\d+"
+_POWER = (
+    rf"(?: ?(?:\^|\*\*) ?(?:[{{(]{_GAP}{_INTEGER}[}})]|{_INTEGER})"
+    rf"|<sup>{_INTEGER}</sup>|\([-−–]\d+\)|[⁻⁺]?[⁰¹²³⁴-⁹]+)"
+)
 _EXPONENT = (
-    r"[eE][-−+]?[0-2]?[0-9]{1,2}(?!\w)"
-    rf"|\s?(?:[×x*·⋅]|\\times|\\cdot)\s?10(?:{_POWER}|[-−–]\d++|\(\d+\))"
+    r"[eE][-−+]?[0-2]?[0-9]{1,2}(?!\w)|\\(?:text|mathrm)\{[eE]\}?\{?[-+]?\d{1,3}\}?"
+    rf"|{_GAP}(?:[×x*·⋅]|\\times|\\cdot){_GAP}10(?:{_POWER}|[-−–]\d++|\(\d+\))"
     rf"|(?<=10)(?<![\d.,]10){_POWER}"
 )
 
 
 def _pattern(group: str) -> str:
     return (
-        rf"({group}{_DIGITS})({group}{_EXPONENT})?(?:\s({group}{any_of(SCALES)})\b)?"
-        rf"(?:(?:[-\s~]|\\[,; ])?({group}{any_of(UNITS)})(?![^\W_]))?"
+        rf"({group}{_DIGITS})({group}{_EXPONENT})?"
+        rf"({group}\s(?:{any_of(SCALES)})\b|(?:{any_of(SUFFIXES)})\b)?"
+        rf"(?:(?:-|{_GAP})({group}{any_of(UNITS)})(?![^\W_])(?:\}}(?!\{{))?)?"
     )
 
 
@@ -53,16 +61,23 @@ class Readings(NamedTuple):
 
 def read(token: str, decimal_commas: bool = False) -> Readings:
     """With `decimal_commas`, 1,016 may be about one, and 1.016 about a thousand."""
+    if token.startswith(("- ", "− ", "– ")):  # as some journals print it: r = − 0.54
+        token = token.replace(" ", "", 1)
     if not (parts := _PARTS.match(token)):
         return Readings([], [])
     digits, exponent, scale, unit = parts.groups("")
+    if scale in SUFFIXES:  # 5M may be millions, or molar
+        whole, pieces = read(token[: parts.start(3)], decimal_commas)
+        times = SUFFIXES[scale]
+        scaled = [q._replace(value=q.value * times, step=q.step * times) for q in whole]
+        return Readings(whole + scaled, pieces)
     digits = _GROUPING.sub(" ", digits).translate(_PLAIN)
     sign, digits = ("-", digits[1:]) if digits[0] == "-" else ("", digits)
-    power = exponent and re.search(r"[-−–]?\d+(?=[})]?$)|⁻?[⁰¹²³⁴-⁹]+", exponent)
-    if power and not re.match("[eE]|.*10", exponent[: power.start()]):
+    power = exponent and re.search(r"[-−–]?\d+(?=[})]?$|</)|⁻?[⁰¹²³⁴-⁹]+", exponent)
+    if power and not re.search("[eE]|10", exponent[: power.start()]):
         digits = "1"  # a bare power of ten
     places = int(power[0].translate(_PLAIN)[:5]) if power else 0
-    factor = 10.0 ** max(-320, min(places, 290)) * SCALES.get(scale, 1)
+    factor = 10.0 ** max(-320, min(places, 290)) * SCALES.get(scale.strip(), 1)
 
     def quantity(plain: str) -> Quantity:
         whole, _, decimals = plain.partition(".")

@@ -9,12 +9,21 @@ from inquiro.agent.evidence.passage import Hit, Passage
 from inquiro.agent.evidence.prose import Prose
 from inquiro.agent.evidence.scope import Joined, Scope
 
-_QUOTED = re.compile(r"“([^“”\n]++)”|„([^„“\n]++)“|«([^«»\n]++)»|(?<!\w)\"([^\"\n]++)\"")
+_WRAP = r"\n(?=[a-z])"  # a line that breaks within a sentence
+_QUOTED = re.compile(
+    "|".join(rf"{a}((?:[^{a}{b}\n]|{_WRAP})++){b}" for a, b in ("“”", "„“", "«»", "「」"))
+    + rf"|(?<!\w)\"((?:[^\"\n]|{_WRAP})++)\""
+    # Inside a word, a single mark is an apostrophe.
+    + r"|(?<![^\s(*_])['‘](?=[^\W\d])((?:[^'‘’\"“\n]|\b['’]\b)++)['’](?!\w)"
+    # Models also indent their own conclusions, so a block must be introduced as someone's words.
+    + r"|\b(?:says?|said|writes?|wrote|states?|reads|words|quote)[^\n:]{0,40}:\**\n+"
+    + r"> ?([^\n\"“„«\0]++(?:\n> ?\w[^\n\"“„«\0]*+){0,30}+)(?![\"“„«])"
+)
 _OMISSION = re.compile(r"\.\.\.|…|\[[^\[\]]*\]")
 _FEWEST_WORDS = 3  # fewer are a term or a name in scare quotes
 _LONGEST_OMISSION = 2000
 _ASCII_MARKS = (string.punctuation + string.whitespace).encode()
-_OTHER_MARKS = "‐‑‒–—−‘’“”„«»\u00a0\u00ad\u2009\u202f"
+_OTHER_MARKS = "–—−‘’“”„«»\u00ad"
 
 
 @dataclass(frozen=True)

@@ -43,7 +43,14 @@ UNITS |= {
     f"{s}{plural}": Unit(f"{s}s", 1) for s in ("year", "month", "week") for plural in ("", "s")
 }
 UNITS |= dict.fromkeys(("%", "\\%", "percent", "per cent", "por ciento"), PERCENT)
+# Never converted, but told apart: 18 °F is no account of 18 °C, nor 5°E of 5°W.
+UNITS |= {
+    f"{degree}{letter}": Unit(f"degrees {letter}", 1)
+    for letter in "CFNSEW"
+    for degree in ("°", "° ")
+}
 
+SUFFIXES = {"k": 1e3, "K": 1e3, "M": 1e6, "B": 1e9, "bn": 1e9}
 SCALES = {"thousand": 1e3, "million": 1e6, "millones": 1e6, "billion": 1e9, "trillion": 1e12}
 
 

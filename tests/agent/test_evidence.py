@@ -39,6 +39,19 @@ SAME = [
     ("year 1964, month 3", "March 1964"),
     ("df 2 and 339", "F(2,339)|F(2, 339)"),
     ("lat 35, lon -5", "35N 5W|35°N, 5°W"),
+    (
+        "p = 0.00074044",
+        r"7.4·10^-4|7.4\,\times\,10^{-4}|7.4\!\cdot\!10^{\,-4}|**7.4** × 10^-4|7.4\mathrm{e}{-4}"
+        r"|7.4 x 10<sup>-4</sup>|p ≪ 0.001|7.4 × 10‑4",
+    ),
+    ("3700.662 g", r"$3.70\,\mathrm{kg}$|$3.70\ \text{kg}$|**3.70** kg|3.70&nbsp;kg|_3701_"),
+    (r"a mass of $3.70\,\mathrm{kg}$", "3700 g"),
+    ("r = − 0.54", "-0.54|‑0.54|r = − 0.5"),
+    ("interval -1491.2 to -1259.5", "1,260–1,491 g heavier"),
+    ("70 billion weights, 12,040 papers", "70B|70bn|12k"),
+    ("70B weights in 5M NaCl", "70 billion|5 M"),
+    ("2010-02-16", "2010‑02‑16|16\u202fFebruary\u00a02010"),
+    ("18.4 °C", "18.4°C|18.4 degrees"),
 ]
 DIFFERENT = [
     ("0.03", "0.30|0.003|3|30%|0.031|0.03%"),
@@ -55,6 +68,10 @@ DIFFERENT = [
     ("GPT-4 and H2O", "4|2"),
     ("2010-02-16 and 2011-03-17", "17 February 2010|16 March 2010|2011-02-16|April 2010"),
     ("twenty-five", "5|20"),
+    ("0.03", r"_0.30_|__0.30__|44mph|45dB|12.5Gt|12k|4.5M|3\,\times\,10^{-3}"),
+    ("3.70 g", r"$3.70\,\mathrm{kg}$|**3.70** kg"),
+    ("18.4 °C at 35°N, 5°W", "18.4 °F|35°S|5°E"),
+    ("2010-02-16 and 17", "2010‑02‑17|17\u202fFebruary"),
 ]
 
 
@@ -78,6 +95,7 @@ def test_another_number_does_not(evidence, spelling):
 
 def test_markers_names_and_code_are_not_claims():
     answer = """## 2.1 Results
+GPT‑4, 2MASS, 5-HT
 1. GPT-4, H2O, COVID-19, p53 and 3D models (Figure 2, Table 3) [1], in msl_2000-2010.nc
 **2.** $H_0$, $\\chi^2$, R² and m s^{-1} in Python 3.11.7: (1) one, (2) two
 ```python
@@ -121,6 +139,10 @@ OTHER = "arXiv:2301.00001 | C. Scribe | 2023. Only 23 quasars vary."
         ),
         *((c, False) for c in ["doi:10.1016/S0140-6736", "https://example.org/papers"]),
         *((c, False) for c in ["https://example.org/papers/12", "https://ample.org/papers/1"]),
+        *((c, True) for c in ["Author+ 2025", "Author, A., & Writer, B. (2025)", "Áuthor [2025]"]),
+        *((c, True) for c in ["example.org/papers/1", "astro‑ph/0307465"]),
+        *((c, False) for c in ["Nobody+ 2025", "Nobody, A. B. (2025)", "Nobody [2025]"]),
+        *((c, False) for c in ["IPCC, 2025", "Nobody\u00a0et\u00a0al.", "example.com/papers/1"]),
         *((c, False) for c in ["Author et al. (2023)", "Nobody (2025)", "Author & Scribe, 2025"]),
     ],
 )
@@ -152,6 +174,11 @@ def test_copied_wording_must_keep_its_own_number():
         ("“We find that”", True),
         ('"lensed by compact objects."', True),
         ("«quasars are lensed … more than stars can explain»", True),
+        ("'lensed by compact objects'", True),
+        ("they write:\n\n> quasars are lensed by\n> compact objects", True),
+        ("they write:\n\n> quasars are lensed by\n> dark objects", False),
+        ("‘lensed by the stars’s dark objects’", False),
+        ('"lensed by dark\nobjects"', False),
         ('"lensed by dark objects"', False),
         ('"stars can explain ... lensed by"', False),
     ],
@@ -159,6 +186,17 @@ def test_copied_wording_must_keep_its_own_number():
 def test_quotations(quoted, supported):
     (claim,) = check_answer(f'A "scare quote", then {quoted}', [PAPER])
     assert (claim.kind, claim.supported) == ("quotation", supported)
+
+
+def test_apostrophes_and_callouts_are_not_quotations():
+    answer = "The authors' view isn't the stars' fault.\n\n> **In short:** it is not known."
+    assert check_answer(answer, []) == []
+
+
+@pytest.mark.parametrize("form", ["{} & Writer 2025", "{}'s 2025 study", "{} (2025, p. 19)"])
+def test_an_author_cited_in_running_text(form):
+    assert all(verdicts(form.format("Author"), PAPER).values())
+    assert not all(verdicts(form.format("Nobody"), PAPER).values())
 
 
 def test_a_text_supports_itself_and_noise_never_crashes_the_check():
@@ -171,6 +209,7 @@ def test_a_text_supports_itself_and_noise_never_crashes_the_check():
         " May ",
         "p<",
         "⁻⁴",
+        *["k", "= ", r"\,", r"\text{e}", "<sup>", "</sup>", "**", "'", "°", "‑"],
         "٣",
         "Ab ",
     ]
