@@ -326,12 +326,20 @@ def test_random_aligned_tables(saved, seed):
         ([-1500, -999, 200], None),
         ([4.99, 99.99, 19.99], None),
         ([120, 480, 999, 30], None),
+        ([1.5, 2.5, 3.5, 1e6, -1e5], None),
+        ([1.5, 2.5, 3.5, 1e5], None),
+        ([1.5, 2.5, 3.5, 999999.99], [1.5, 2.5, 3.5, None]),
     ],
 )
 def test_missing_value_codes(values, kept):
     assert columns({"x": values}) == {"x": kept or values}
     assert ("missing-value code:" in query({"x": values}).text) == bool(kept)
     assert columns({"x": values}, "t__raw") == {"x": values}
+
+
+def test_an_unnamed_index_beside_labels_alone(saved):
+    path = saved('"","smokes","ill"\n"1","yes","no"\n"2","no","no"\n"3","no","yes"\n')
+    assert columns(path)["smokes"] == ["yes", "no", "no"]
 
 
 def test_codes_in_single_precision_and_in_comments(saved):

@@ -174,7 +174,9 @@ def _find_header(rows: list[Row], head: list[Row], body: _Body) -> Row | None:
         earlier = [row for row in rows if row.line < header.line]
         if not earlier or earlier[-1].line < header.line - 1 or not body.is_data(earlier[-1]):
             return header
-    if not body.valued or body.has_words(first) or _is_numbered_header(first, rows, body):
+    # Above labels alone, with or without an unnamed index, nothing could mark a row as the header.
+    labels = not body.valued or (body.valued == body.used[:1] and not first.at(body.used[0]))
+    if labels or body.has_words(first) or _is_numbered_header(first, rows, body):
         return first
     return _commented_header([row for row in head if row.line < first.line], first)
 

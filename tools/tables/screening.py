@@ -63,7 +63,9 @@ def _screen_codes(db: Connection, stored: str, field: Field, declared: list[floa
     kind = "FLOAT" if field.type in ("FLOAT", "DOUBLE") else "DOUBLE"
     codes = (*declared, *CODES)
     listed = ", ".join(f"'{code!r}'::{kind}" for code in codes)
+    # But in single precision 999999.99 is a million, which is an ordinary value.
     as_code = f"try_cast({field.plain} AS {kind})"
+    as_code = f"CASE WHEN abs(({field.plain})::DOUBLE) NOT IN (1e5, 1e6) THEN {as_code} END"
     groups = db.execute(
         f"SELECT list_position([{listed}], x), count(*), min(v), max(v) "
         f"FROM (SELECT {as_code} AS x, ({field.plain})::DOUBLE AS v FROM {stored}) "
