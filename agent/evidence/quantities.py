@@ -67,10 +67,9 @@ def read(token: str, decimal_commas: bool = False) -> Readings:
         return Readings([], [])
     digits, exponent, scale, unit = parts.groups("")
     if scale in SUFFIXES:  # 5M may be millions, or molar
-        whole, pieces = read(token[: parts.start(3)], decimal_commas)
-        times = SUFFIXES[scale]
-        scaled = [q._replace(value=q.value * times, step=q.step * times) for q in whole]
-        return Readings(whole + scaled, pieces)
+        plain, times = read(token[: parts.start(3)], decimal_commas), SUFFIXES[scale]
+        scaled = [q._replace(value=q.value * times, step=q.step * times) for q in plain.whole]
+        return Readings(plain.whole + scaled, plain.pieces)
     digits = _GROUPING.sub(" ", digits).translate(_PLAIN)
     sign, digits = ("-", digits[1:]) if digits[0] == "-" else ("", digits)
     power = exponent and re.search(r"[-−–]?\d+(?=[})]?$|</)|⁻?[⁰¹²³⁴-⁹]+", exponent)

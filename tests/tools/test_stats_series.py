@@ -14,6 +14,7 @@ from tests.tools.test_stats import close, column, run
 N = 1200
 STEPS = np.arange(N)
 DAYS = np.datetime64("2001-01-01") + STEPS
+MONTHS = np.datetime64("1900-01") + STEPS
 
 
 def persistent(seed, shape=N, phi=0.8):
@@ -33,6 +34,11 @@ def effective_share(table):
         {"Time (s)": STEPS / 10},
         {"mjd": 5e4 + np.cumsum(np.random.default_rng(0).exponential(size=N))},
         {"year": 1900 + STEPS // 12, "month": 1 + STEPS % 12},
+        {"year": 1900 + STEPS // 12, "Month": [f"{day:%B}" for day in MONTHS.tolist()]},
+        {"year": 1700 + STEPS // 4, "quarter": 1 + STEPS % 4},
+        {"year": 1700 + STEPS // 4, "qtr": [f"Q{1 + step % 4}" for step in STEPS]},
+        {"year": 1990 + STEPS // 52, "week": 1 + STEPS % 52},
+        {"year": 1990 + STEPS // 365, "DOY": 1 + STEPS % 365},
         {"date": DAYS[STEPS // 3]},
     ],
     ids=lambda times: "+".join(times),
@@ -135,6 +141,12 @@ def test_a_correlation_with_time_agrees_with_the_trend(columns):
     table = {"year": 1000 + STEPS, "x": STEPS / 1000 + persistent(0)}
     expected = run("trend", table, table="t").data["p_value"]
     assert run("correlate", table, columns=columns).data["p_value"] == close(expected, 1e-6)
+
+
+def test_the_weeks_of_a_study_are_not_those_of_the_calendar():
+    week = np.arange(1, 41)
+    table = {"year": 2020 + week // 20, "week": week, "x": 2.0 * week + week % 2}
+    assert run("trend", table, table="t", column="x").data["slope"] == pytest.approx(2, abs=0.01)
 
 
 def test_rows_that_share_a_time_count_once_in_a_trend():

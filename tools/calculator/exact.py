@@ -34,7 +34,8 @@ def bounded(x: Fraction) -> Fraction:
 
 
 def literal(text: str) -> Fraction:
-    near = ROUNDED.create_decimal(text)  # first, since 1e999999999 must never be written out
+    # Rounded first, since 1e999999999 must never be written out.
+    near = ROUNDED.create_decimal(text.replace("_", ""))
     return bounded(Fraction(Decimal(text))) if near else Fraction(0)
 
 

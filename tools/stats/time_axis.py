@@ -20,13 +20,25 @@ _CLOCKS = re.compile(
 )
 _DURATIONS = re.compile(r"\b(time|years|(month|week|day|hour)s?|tiempo|zeit)\b")
 _BIRTHS = re.compile(r"birth|\b(born|dob)\b")  # these order people by age, not readings by time
-_CALENDAR = (("year", "yr"), ("month", "mo", "mon"), ("day", "dy"), ("hour", "hr"))
+_CALENDAR = {
+    "year": ("yr", "año", "jahr"),
+    "quarter": ("qtr",),
+    "month": ("mo", "mon", "mes", "monat"),
+    "week": ("wk",),
+    "day": ("dy", "día", "tag", "doy", "yday", "day of year", "julian day"),
+    "hour": ("hr",),
+}
+_ORDINALS = {
+    name: place
+    for names in ("jan feb mar apr may jun jul aug sep oct nov dec", "q1 q2 q3 q4")
+    for place, name in enumerate(names.split(), start=1)
+}
 _UNNAMED = re.compile(r"column[1-3]")
 
 
 def may_hold_times(field: Field) -> bool:
     words = _words(field.name)
-    named = _CLOCKS.search(words) or _DURATIONS.search(words) or calendar_part(words) is not None
+    named = _CLOCKS.search(words) or _DURATIONS.search(words) or calendar_part(words)
     return bool((named or TIMES.fullmatch(field.type)) and not _BIRTHS.search(words))
 
 
@@ -35,14 +47,19 @@ def may_hold_years(field: Field) -> bool:
     return bool(_UNNAMED.fullmatch(field.name) and NUMBERS.fullmatch(field.type))
 
 
-def calendar_part(name: str) -> int | None:
-    return next((at for at, names in enumerate(_CALENDAR) if name.lower() in names), None)
+def calendar_part(name: str) -> str | None:
+    words = _words(name)
+    return next((part for part, others in _CALENDAR.items() if words in (part, *others)), None)
 
 
 def as_axis(column: Column) -> Column:
     """The column as numbers that rise with time."""
     values = column.values
     if values.dtype == object:
+        if calendar_part(column.name) in ("month", "quarter"):
+            ordinals = [_ORDINALS.get(str(label)[:3].lower()) for label in values]
+            if any(ordinals):
+                return replace(column, values=np.array(ordinals, dtype=float))
         try:
             values = values.astype("datetime64[us]")
         except ValueError:
@@ -85,10 +102,23 @@ def axes(candidates: list[Column]) -> list[Column]:
     """The ways to place the rows in time, finest first."""
     found = [a for a in map(as_axis, candidates) if a.unit or not _UNNAMED.fullmatch(a.name)]
     parts = {calendar_part(a.name): a.values for a in found if a.unit not in (DATES, ORDER)}
-    if 0 in parts and 1 in parts:
-        days = parts.get(2, 1) - 1 + parts.get(3, 0) / 24
-        found.insert(0, Column("date", "year", parts[0] + (parts[1] - 1) / 12 + days / 372, ()))
+    if "year" in parts and (share := _share_of_year(parts)) is not None:
+        found.insert(0, Column("date", "year", parts["year"] + share, ()))
     return sorted(found, key=_fineness, reverse=True) if len(found) > 1 else found
+
+
+def _share_of_year(parts: dict[str | None, np.ndarray]) -> np.ndarray | None:
+    year, hours = parts["year"], parts.get("hour", 0)
+    if "month" in parts:
+        return np.asarray((parts["month"] - 1) / 12 + (parts.get("day", 1) - 1 + hours / 24) / 372)
+    later = year > np.fmin.reduce(year, initial=np.inf)
+    for part, count in (("day", 366), ("week", 53), ("quarter", 4)):
+        # A count that runs on through New Year is that of a study's weeks, not of the calendar's.
+        if part in parts and np.any(
+            parts[part][later] <= np.fmax.reduce(parts[part][~later], initial=0)
+        ):
+            return np.asarray((parts[part] - 1) / count + hours / 24 / 366)
+    return None
 
 
 def _fineness(axis: Column) -> tuple[int, bool]:

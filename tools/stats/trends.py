@@ -86,6 +86,6 @@ def _one_row_a_time(rows: Rows) -> tuple[Rows, list[str]]:
 
 
 def _step(times: Column) -> str:
-    if times.unit == time_axis.DATES or time_axis.calendar_part(times.name) == 0:
+    if times.unit == time_axis.DATES or time_axis.calendar_part(times.name) == "year":
         return "year"
     return times.unit or f"unit of {times.name}"
