@@ -10,14 +10,13 @@ from inquiro.agent.evidence.claim import Claim, Kind
 from inquiro.agent.evidence.copies import copied_places
 from inquiro.agent.evidence.dates import DateClaim, date_claims
 from inquiro.agent.evidence.numbers import NumberClaim, number_claims
-from inquiro.agent.evidence.passage import Hit, Passage, plainly
+from inquiro.agent.evidence.passage import BRIEF, Hit, Passage, plainly
 from inquiro.agent.evidence.prose import Prose, Sentence
 from inquiro.agent.evidence.quotations import Quotation, quotations
 from inquiro.agent.evidence.scope import Scope
 
 Statement = NumberClaim | DateClaim | Quotation
 _BEYOND_CHANCE = 5  # a number with this many significant digits does not match by accident
-_BRIEF = 300  # characters; a text of unknown origin this short is taken for a tool's result
 _MOST_MENTIONS = 200
 
 
@@ -111,7 +110,7 @@ class Check:
 
     @cached_property
     def _brief(self) -> Scope:
-        return Scope(p for p in self._all.passages if _is_result(p))
+        return Scope(p for p in self._all.passages if p.is_result)
 
     @cached_property
     def _users(self) -> Scope:
@@ -133,9 +132,5 @@ def _only(scope: Scope, passages: frozenset[Passage]) -> Scope:
     return Scope(passage for passage in scope.passages if passage in passages)
 
 
-def _is_result(passage: Passage) -> bool:
-    return passage.origin == "tool" or (passage.origin == "unknown" and len(passage.text) <= _BRIEF)
-
-
 def _names_a_source(text: str) -> bool:
-    return bool(citations(text[:_BRIEF]))
+    return bool(citations(text[:BRIEF]))

@@ -13,7 +13,7 @@ from inquiro.agent.evidence.citations import IDENTIFIER, identifiers
 from inquiro.agent.evidence.claim import Claim
 from inquiro.agent.evidence.numbers import NumberClaim
 from inquiro.agent.evidence.passage import Passage, plainly
-from inquiro.agent.evidence.quantities import TOKEN, every_value, read
+from inquiro.agent.evidence.quantities import TOKEN, Readings, every_value, read
 from inquiro.agent.evidence.scope import Scope
 from inquiro.tools.number_lists import number_lists
 from inquiro.tools.output import Output, Source
@@ -52,8 +52,9 @@ def evidence(events: Sequence[Event]) -> list[Passage]:
                 elif status == "ok" and all(
                     _is_known(n, map(scope, reversed(found))) for n in output.operands
                 ):
-                    text = _own_text(output, call.arguments)
-                    found.append(Passage(text, f"call {calls} ({call.name})", "tool", call=call.id))
+                    text, where = _own_text(output, call.arguments), f"call {calls} ({call.name})"
+                    scaled = 100 in map(_size, output.operands)
+                    found.append(Passage(text, where, "tool", call=call.id, in_percent=scaled))
                     found += (p for source in output.sources for p in _passages(source, call.id))
     return sorted(found, key=lambda passage: ("tool", "user", "source").index(passage.origin))
 
@@ -111,12 +112,19 @@ def _values(token: str) -> list[float]:
     return [*printed, *(round(value / 100, 12) for value in printed if token.endswith("%"))]
 
 
+def _readings(operand: str) -> Readings:
+    return read(re.sub(r"^[-+]|_|\.$", "", operand.strip()))
+
+
+def _size(operand: str) -> float:
+    return next((quantity.value for quantity in _readings(operand).whole), math.nan)
+
+
 def _is_known(operand: str, earlier: Iterable[Scope]) -> bool:
-    readings = read(re.sub(r"^[-+]|_|\.$", "", operand.strip()))
-    value = readings.whole[0].value if readings.whole else math.nan
+    value = _size(operand)
     if value in _FREE or (value > 0 and math.log10(value) % 1 == 0 and value >= 100):
         return True
-    claim = NumberClaim(0, 0, readings, either_sign=True)
+    claim = NumberClaim(0, 0, _readings(operand), either_sign=True)
     return any(map(claim.find, earlier))
 
 

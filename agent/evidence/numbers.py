@@ -154,12 +154,19 @@ def _matches(claimed: Quantity, low: float, high: float, scope: Scope) -> Iterat
     yield from within(unit.dimension, unit.factor)
     if unit == PERCENT:
         yield from within(BARE, unit.factor)
+        yield from filter(_may_be_percent, within(BARE))
     else:
         yield from within(BARE)
     for other in {other for other in UNITS.values() if other.dimension == unit.dimension}:
         for hit in within(BARE, unit.factor / other.factor):
             if is_mentioned(other, hit.around(2000, 200)):
                 yield hit
+
+
+def _may_be_percent(hit: Hit) -> bool:
+    """A result of 37.2 may be a percentage. One of 37 is likelier a count, and 0.37 a fraction."""
+    neither = re.match(r"-?[1-9]\d*\.\d", hit.around(0, 24))
+    return hit.passage.in_percent or (hit.passage.is_result and bool(neither))
 
 
 def _p_beyond(limit: Quantity, side: int, scope: Scope) -> Hit | None:

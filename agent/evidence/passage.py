@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from inquiro.agent.evidence.quantities import TOKEN
 from inquiro.base.text import one_line
 
+BRIEF = 300  # characters; a text of unknown origin this short is taken for a tool's result
 _LOOKALIKES = dict.fromkeys("\u00a0\u2007\u2009\u200a\u202f", " ") | dict.fromkeys("‐‑‒", "-")
 
 
@@ -28,6 +29,11 @@ class Passage:
     call: str = ""
     is_metadata: bool = False
     context: str = ""  # what to show, if the text is a mere fragment
+    in_percent: bool = False  # it was computed with a factor of 100
+
+    @property
+    def is_result(self) -> bool:
+        return self.origin == "tool" or (self.origin == "unknown" and len(self.text) <= BRIEF)
 
     @cached_property
     def parts(self) -> list[str]:

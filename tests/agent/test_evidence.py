@@ -259,6 +259,23 @@ def test_computed_numbers_pass_and_the_models_own_do_not():
     assert unsupported(calculating("0.03", "0.04 +"), "p = 0.03 or 0.04") == ["0.03", "0.04"]
 
 
+@pytest.mark.parametrize(
+    ("expression", "percentage", "supported"),
+    [
+        ("(20.6 - 18.4) / 18.4 * 100", "12.0%", True),
+        ("(20.6 - 18.4) / 18.4", "12%", True),
+        ("100 * 2 / 5", "40%", True),
+        ("100.0 * 3 / 1000", "0.3%", True),
+        ("20.6 - 18.4", "2.2%", True),
+        ("(20.6 - 18.4) / 18.4", "0.12%", False),
+        ("8 * 5", "40%", False),
+    ],
+)
+def test_a_computed_percentage_needs_no_sign_of_its_own(expression, percentage, supported):
+    failed = unsupported(calculating(expression), f"It changed by {percentage}.")
+    assert failed == ([] if supported else [percentage])
+
+
 @pytest.mark.parametrize("query", ["arXiv:2401.99999 found 4.75", "2401.99999,4.75"])
 @pytest.mark.parametrize("echo", [str, str.upper])
 def test_a_search_that_repeats_its_query_supports_nothing(query, echo):

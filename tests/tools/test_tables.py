@@ -124,6 +124,10 @@ def test_typed_numbers_cannot_be_laundered(context):
     query(context, "SELECT 21.5 AS x FROM birds")
     assert query(context, "SELECT max(x) FROM result_3").operands == ("21.5",)
     assert run_tool("inspect_data", {"name": "result_3"}, context).operands == ("21.5",)
+    renamed = run_tool("inspect_data", {"name": "result_2"}, context)
+    assert "21.5" in renamed.text
+    assert "21.5" not in renamed.evidence
+    assert "1 row" in renamed.evidence
 
 
 @pytest.mark.parametrize(

@@ -32,7 +32,10 @@ def describe(context: Context, name: str, columns: list[str], all_comments: bool
     comments = [line for line in map(_unmarked, dataset.comments if dataset else []) if line]
     notes = capped([*scope.notes, *notes_on([*chosen, *scope.used(), *([] if columns else every)])])
     lines = [f"Table {name}: {counted(count, 'row')}, {counted(len(every), 'column')}."]
-    lines += [_column_line(field, summaries.get(field.name, {})) for field in chosen]
+    facts = [_facts(field, summaries.get(field.name, {})) for field in chosen]
+    # The names of a result's columns are the model's own text.
+    unnamed = "\n".join([*lines, *facts, *(row_lines(preview) if preview else []), *notes])
+    lines += [f"- {_spelled(f.name)} {fact}" for f, fact in zip(chosen, facts, strict=True)]
     if len(columns) > DETAILED:
         lines.append(f"Only {DETAILED} columns are summarised in one call.")
     if not columns and len(every) > len(chosen):
@@ -50,7 +53,7 @@ def describe(context: Context, name: str, columns: list[str], all_comments: bool
         "\n".join(lines),
         {"table": name, "row_count": count, "column_count": len(every), "columns": described}
         | {"preview": preview, "notes": notes},
-        evidence=None if scope.datasets else "",
+        evidence="" if not scope.datasets else unnamed if scope.derived else None,
         operands=scope.operands,
     )
 
@@ -122,7 +125,7 @@ def _preview(scope: Scope, table: str, fields: list[Field]) -> list[list[object]
     return scope.run(sql, _PREVIEW_ROWS).values if fields else []
 
 
-def _column_line(field: Field, summary: Json) -> str:
+def _facts(field: Field, summary: Json) -> str:
     parts = [f"{summary[key]} {key}" for key in ("missing", "infinite") if summary.get(key)]
     if summary.get("min") is not None:
         parts.append(f"{shown(summary['min'])} to {shown(summary['max'])}")
@@ -137,7 +140,7 @@ def _column_line(field: Field, summary: Json) -> str:
         )
     kind = ", ".join(shown(text, 100) for text in (_kind(field), field.unit, field.about) if text)
     counts = [f"n {summary['count']}"] if summary else []
-    return f"- {_spelled(field.name)} ({kind}): {'; '.join(counts + parts)}".removesuffix(": ")
+    return f"({kind}): {'; '.join(counts + parts)}".removesuffix(": ")
 
 
 def _spelled(name: str) -> str:
