@@ -276,6 +276,22 @@ def test_a_computed_percentage_needs_no_sign_of_its_own(expression, percentage, 
     assert failed == ([] if supported else [percentage])
 
 
+@pytest.mark.parametrize(
+    "made",
+    [
+        [("query_data", {"sql": "SELECT avg(mass_g) AS mean FROM birds"})],
+        [
+            ("query_data", {"sql": "SELECT mass_g AS m FROM birds"}),
+            ("inspect_data", {"name": "result_1"}),
+        ],
+    ],
+)
+def test_a_query_keeps_the_unit_in_its_columns_name(made):
+    turns = [*map(calls, made), *["The mean is 4.25 kg, not 4.25 mg."] * 2]
+    agent, _ = play(*turns, tools=None, files={"birds": {"mass_g": [4000, 4500]}})
+    assert [claim.text for claim in agent.run("Mean mass?").unsupported] == ["4.25 mg"]
+
+
 @pytest.mark.parametrize("query", ["arXiv:2401.99999 found 4.75", "2401.99999,4.75"])
 @pytest.mark.parametrize("echo", [str, str.upper])
 def test_a_search_that_repeats_its_query_supports_nothing(query, echo):

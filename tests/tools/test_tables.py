@@ -128,6 +128,9 @@ def test_typed_numbers_cannot_be_laundered(context):
     assert "21.5" in renamed.text
     assert "21.5" not in renamed.evidence
     assert "1 row" in renamed.evidence
+    described = query(context, "DESCRIBE result_2")
+    assert "21.5" in described.text
+    assert "21.5" not in described.evidence
 
 
 @pytest.mark.parametrize(

@@ -103,6 +103,10 @@ class Scope:
         every = [field for dataset in self.datasets.values() for field in dataset.fields]
         return [field for field in every if "*" in names or field.name.lower() in names]
 
+    def origins(self, *queries: Query) -> str:
+        """Those columns' names and units, which tell what unit a computed value may be in."""
+        return ", ".join(f"{f.name} {f.unit}".strip() for f in self.used(*queries)[:_LISTED])
+
     @property
     def notes(self) -> list[str]:
         return [note for dataset in self.datasets.values() for note in dataset.notes]

@@ -34,7 +34,7 @@ def describe(context: Context, name: str, columns: list[str], all_comments: bool
     lines = [f"Table {name}: {counted(count, 'row')}, {counted(len(every), 'column')}."]
     facts = [_facts(field, summaries.get(field.name, {})) for field in chosen]
     # The names of a result's columns are the model's own text.
-    unnamed = "\n".join([*lines, *facts, *(row_lines(preview) if preview else []), *notes])
+    unnamed = "\n".join([*lines, scope.origins(), *facts, *row_lines(preview), *notes])
     lines += [f"- {_spelled(f.name)} {fact}" for f, fact in zip(chosen, facts, strict=True)]
     if len(columns) > DETAILED:
         lines.append(f"Only {DETAILED} columns are summarised in one call.")

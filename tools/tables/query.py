@@ -33,13 +33,16 @@ def query(context: Context, sql: str) -> Output:
             f". Aggregate, or query {name}, for the rest."
         )
     single = f": {heading} = {lines[0]}"[:200] if result.count == 1 else ""
+    # Column names are the model's own text, also where DESCRIBE or UNPIVOT makes cells of them.
+    aliases = {alias for one in (*scope.derived.values(), parsed) for alias in one.aliases}
+    rows = (" | ".join(c for c in line.split(" | ") if c.lower() not in aliases) for line in lines)
+    evidence = "\n".join([size, scope.origins(parsed), *rows, *notes])
     return Output(
         "\n".join([f"Table {name}: {size}.", heading, *lines, *cut, *notes]),
         {"table": name, "columns": result.names, "units": units, "rows": result.values}
         | {"row_count": result.count, "notes": notes},
         finding=f"{name} ({size}){single}",
-        # The heading is the model's own text, and so is all of a result that reads no table.
-        evidence="\n".join([size, *units.values(), *lines, *notes]) if scope.datasets else "",
+        evidence=evidence if scope.datasets else "",  # with no table, the model typed it all
         operands=tuple(dict.fromkeys(scope.operands + parsed.operands)),
         table=Table(name, sql=sql, units=units),
     )
