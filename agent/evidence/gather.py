@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any
 
@@ -11,17 +11,14 @@ from inquiro.agent.events import Asked, CallFinished, Event, Started
 from inquiro.agent.evidence.check import Check
 from inquiro.agent.evidence.citations import IDENTIFIER, identifiers
 from inquiro.agent.evidence.claim import Claim
-from inquiro.agent.evidence.numbers import NumberClaim
+from inquiro.agent.evidence.operands import is_known, size
 from inquiro.agent.evidence.passage import Passage, plainly
-from inquiro.agent.evidence.quantities import TOKEN, Readings, every_value, read
+from inquiro.agent.evidence.quantities import TOKEN, every_value
 from inquiro.agent.evidence.scope import Scope
 from inquiro.tools.number_lists import number_lists
 from inquiro.tools.output import Output, Source
 from inquiro.tools.registry import decode_arguments
 
-# What a calculation may use without a source: counting numbers, and the factors between units.
-_FREE = {*range(13), 0.5, 1.8, 1.96, 24, 32, 60, 180, 273.15, 360, 365, 365.25, 3600, 86400}
-_FREE |= {9.8, 9.81, 9.80665, 3.14, 3.1416, 3.14159, 2.718, 299792458, 3e8, 6.022e23, 101325}
 _DATE_OR_TIME = re.compile(r"\d{4}-\d\d[\d:TZ+-]*|\d\d?:\d\d[\d:]*")
 _LONGEST_LIST = 20  # a long series in `data` would match almost any number
 
@@ -50,10 +47,10 @@ def evidence(events: Sequence[Event]) -> list[Passage]:
                 if status == "ok" and asking and call.name == "ask_user":
                     found.append(_users(output.text, "the user's reply"))
                 elif status == "ok" and all(
-                    _is_known(n, map(scope, reversed(found))) for n in output.operands
+                    is_known(n, map(scope, reversed(found))) for n in output.operands
                 ):
                     text, where = _own_text(output, call.arguments), f"call {calls} ({call.name})"
-                    scaled = 100 in map(_size, output.operands)
+                    scaled = 100 in map(size, output.operands)
                     found.append(Passage(text, where, "tool", call=call.id, in_percent=scaled))
                     found += (p for source in output.sources for p in _passages(source, call.id))
     return sorted(found, key=lambda passage: ("tool", "user", "source").index(passage.origin))
@@ -110,22 +107,6 @@ def _values(token: str) -> list[float]:
     """Every value that an echo could have, as a fraction or as a percentage."""
     printed, _ = every_value(token)
     return [*printed, *(round(value / 100, 12) for value in printed if token.endswith("%"))]
-
-
-def _readings(operand: str) -> Readings:
-    return read(re.sub(r"^[-+]|_|\.$", "", operand.strip()))
-
-
-def _size(operand: str) -> float:
-    return next((quantity.value for quantity in _readings(operand).whole), math.nan)
-
-
-def _is_known(operand: str, earlier: Iterable[Scope]) -> bool:
-    value = _size(operand)
-    if value in _FREE or (value > 0 and math.log10(value) % 1 == 0 and value >= 100):
-        return True
-    claim = NumberClaim(0, 0, _readings(operand), either_sign=True)
-    return any(map(claim.find, earlier))
 
 
 def _leaves(value: Any, longest: float = math.inf, key: str = "") -> Iterator[tuple[str, Any]]:

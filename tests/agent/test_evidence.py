@@ -292,6 +292,27 @@ def test_a_query_keeps_the_unit_in_its_columns_name(made):
     assert [claim.text for claim in agent.run("Mean mass?").unsupported] == ["4.25 mg"]
 
 
+@pytest.mark.parametrize(
+    ("expression", "value", "supported"),
+    [
+        ("1000 * 1.05 ** 10", "1,628.89", True),
+        ("1000 * 0.95 ** 10", "598.7", True),
+        ("1000 * 1.06 ** 10", "1,790.85", False),
+        ("0.035 * 7", "0.245", True),
+        ("0.036 * 7", "0.252", False),
+        ("6.626e-34 * 3e8 / 500e-9 / 1.602e-19", "2.48", True),
+        ("6.262e-34 * 3e8 / 500e-9 / 1.602e-19", "2.35", False),
+        ("8.314 * 7", "58.2", True),
+        ("8.3 * 7", "58.1", False),
+        (f"21.5{'0' * 70}1 * 2", "43", False),
+    ],
+)
+def test_operands_may_be_restated_or_be_constants(expression, value, supported):
+    question = "Given a rate of 5%, 35 mL and 500 nm, what is it?"
+    failed = unsupported(calculating(expression), f"It is {value}.", question=question)
+    assert failed == ([] if supported else [value])
+
+
 @pytest.mark.parametrize("query", ["arXiv:2401.99999 found 4.75", "2401.99999,4.75"])
 @pytest.mark.parametrize("echo", [str, str.upper])
 def test_a_search_that_repeats_its_query_supports_nothing(query, echo):
